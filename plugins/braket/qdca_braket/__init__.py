@@ -1,0 +1,1 @@
+"""Amazon Braket backends for QDCA."""

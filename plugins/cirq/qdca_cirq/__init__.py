@@ -1,0 +1,1 @@
+"""Cirq and qsim backends for QDCA."""

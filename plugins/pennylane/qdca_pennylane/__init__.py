@@ -1,0 +1,1 @@
+"""PennyLane backends for QDCA."""

@@ -1,0 +1,1 @@
+"""Qiskit backends for QDCA."""

@@ -1,0 +1,69 @@
+"""Config strings: `plugin[:device][?key=value&...]`."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Self
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from qdca_core.errors import InputError
+
+
+class Options(BaseModel):
+    """Base of a plugin's options. Give each field a description: `qdca backends` shows it."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class BackendSpec:
+    """A parsed config string."""
+
+    plugin: str
+    device: str
+    options: Mapping[str, str]
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Split at the first colon, as ARNs hold more. `%26` in a value stands for `&`."""
+        target, _, query = text.strip().partition("?")
+        plugin, _, device = target.partition(":")
+        if not plugin:
+            raise InputError(f"backend {text!r} is not of the form plugin[:device][?key=value&...]")
+        options: dict[str, str] = {}
+        for item in filter(None, query.split("&")):
+            key, equals, value = item.partition("=")
+            if not (key and equals):
+                raise InputError(f"backend {text!r}: option {item!r} is not of the form key=value")
+            if key in options:
+                raise InputError(f"backend {text!r}: option {key!r} is given twice")
+            options[key] = unquote(value)
+        return cls(plugin, device, options)
+
+    @property
+    def target(self) -> str:
+        """The config string without its options."""
+        return f"{self.plugin}:{self.device}" if self.device else self.plugin
+
+    def validated(self, model: type[BaseModel]) -> BaseModel:
+        """The options as an instance of the plugin's `model`."""
+        known = list(model.model_fields)
+        for key in self.options:
+            if key not in known and model.model_config.get("extra") != "allow":
+                raise InputError(f"{self.target} has no option {key!r}. {choices(key, known)}")
+        try:
+            return model.model_validate(self.options)
+        except ValidationError as error:
+            problems = (": ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+            raise InputError(f"{self.target}: option {'; '.join(problems)}") from error
+
+
+def choices(typed: str, known: Iterable[str]) -> str:
+    """The rest of a message about a wrong name: the near names, then all of them."""
+    names = sorted(known)
+    by_folded = {name.lower(): name for name in names}
+    near = [by_folded[match] for match in get_close_matches(typed.lower(), by_folded)]
+    suggestion = f"Did you mean {' or '.join(near)}? " if near else ""
+    return f"{suggestion}Known: {', '.join(names) or 'none'}."

@@ -1,0 +1,110 @@
+"""What a backend is. Post-selection, decoding and statistics are the core's, not a backend's."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from qdca_core.errors import UnsupportedOperationError
+from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Reset
+
+Native = TypeVar("Native")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capabilities:
+    """What a backend can do, as data. Only these excuse it from a conformance check."""
+
+    precision: float = 1e-12
+    """The absolute error allowed in an amplitude: about 1e-5 for single precision."""
+    exact_states: bool = False
+    """It implements `Backend.states`."""
+    reset: bool = False
+    """It accepts `Reset` in the middle of a circuit."""
+    seedable: bool = True
+    """The same seed gives the same outcomes."""
+    noisy: bool = False
+    max_qubits: int | None = None
+    min_shots: int = 1
+    """The fewest shots that one circuit may have."""
+    max_shots: int | None = None
+    """The most shots that one circuit may have; the core splits larger requests."""
+    shot_ceiling: int = 10**7
+    """Where `factor` stops when the user gives no `max_shots`."""
+    cost_per_task: float = 0.0
+    """In US dollars, as is `cost_per_shot`."""
+    cost_per_shot: float = 0.0
+    circuits_per_task: int = 1
+    """How many circuits with equal shots can share one task fee."""
+
+    @property
+    def paid(self) -> bool:
+        return self.cost_per_task > 0 or self.cost_per_shot > 0
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What one circuit returned: the outcome values[j] was seen counts[j] times.
+
+    Bit j of an outcome is what `circuit.measure.qubits[j]` read. From a device that reports only
+    probabilities, `counts` are floats: probability times shots, unrounded.
+    """
+
+    values: Array
+    counts: Array
+    job_id: str | None = None
+
+    @classmethod
+    def from_shots(cls, outcomes: Array, job_id: str | None = None) -> Self:
+        """Tally one integer outcome per shot."""
+        values, counts = np.unique(outcomes, return_counts=True)
+        return cls(values, counts, job_id)
+
+    @classmethod
+    def from_bits(cls, bits: Array, job_id: str | None = None) -> Self:
+        """Tally a (shots, measured qubits) array whose column j is `measure.qubits[j]`."""
+        bits = np.asarray(bits, np.int64)
+        return cls.from_shots(bits @ (1 << np.arange(bits.shape[1])), job_id)
+
+
+class Backend(ABC, Generic[Native]):
+    """Runs IR circuits. `Native` is the vendor's own circuit type."""
+
+    capabilities: Capabilities = Capabilities()
+    packages: tuple[str, ...] = ()
+    """Distributions whose versions are stored with results."""
+    spec: str = ""
+    """The config string that it was made from, if any."""
+
+    @property
+    def name(self) -> str:
+        return self.spec or type(self).__name__
+
+    def accepts(self, operation: Operation) -> bool:
+        """Whether `operation` is emitted as it is. Whatever is not gets expanded."""
+        return isinstance(operation, GATES) or (
+            isinstance(operation, Reset) and self.capabilities.reset
+        )
+
+    @abstractmethod
+    def lower(self, circuit: Circuit) -> Native:
+        """The vendor's own circuit, measurement included. Pure and offline."""
+
+    @abstractmethod
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        """Sample each circuit of `batch`, in order. `seed` is below 2^31."""
+
+    def states(self, batch: Batch) -> Array:
+        """Each circuit's state before measurement, as (len(batch), 2^num_qubits). Optional."""
+        raise UnsupportedOperationError(f"{self.name} does not offer exact states")
+
+
+class ClosedFormBackend(Backend[Any]):
+    """A backend that samples a divide step without having it compiled."""
+
+    @abstractmethod
+    def kept_counts(
+        self, step: DivideStep, directions: Array, shots: tuple[int, ...], seed: int
+    ) -> Array:
+        """How often each row was kept, as (len(directions), n). Directions are unit vectors."""

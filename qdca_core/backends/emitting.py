@@ -1,0 +1,48 @@
+"""Base classes that reduce a plugin to a table of emitters and a call to its engine."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qdca_core.backends.contract import Backend, Capabilities, Native, Outcomes
+from qdca_core.backends.sampling import draw_outcomes, require_memory
+from qdca_core.ir import Array, Batch, Operation
+from qdca_core.synthesis import expand
+
+_AMPLITUDES_AT_ONCE = 1 << 22
+
+
+class EmittingBackend(Backend[Native]):
+    """A backend defined by `emitters`: the gates make it complete, each block makes it faster."""
+
+    emitters: ClassVar[Mapping[type[Operation], Callable[[Any], Any]]]
+
+    def accepts(self, operation: Operation) -> bool:
+        return type(operation) in self.emitters
+
+    def emit(self, operations: Iterable[Operation]) -> list[Any]:
+        """Expand `operations` until each is accepted, and return what its emitter returns."""
+        return [self.emitters[type(op)](op) for op in expand(operations, self.accepts)]
+
+
+class StateVectorBackend(EmittingBackend[Native]):
+    """A simulator that needs only `states`: shots are drawn from the states that it returns."""
+
+    capabilities = Capabilities(exact_states=True)
+
+    @abstractmethod
+    def states(self, batch: Batch) -> Array:
+        """Each circuit's state before measurement; qubit 0 is an index's least significant bit."""
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        width, measured = batch.body.num_qubits, batch.body.measure.qubits
+        require_memory(1 << width, f"a state of {width} qubits")
+        rng, size = np.random.default_rng(seed), max(1, _AMPLITUDES_AT_ONCE >> width)
+        parts = (batch[start : start + size] for start in range(0, len(batch), size))
+        return [
+            draw_outcomes(state.real**2 + state.imag**2, measured, shots, rng)
+            for part in parts
+            for state, shots in zip(self.states(part), part.shots, strict=True)
+        ]

@@ -1,0 +1,110 @@
+"""Finding plugins through entry points, and making a backend from a config string."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from typing import Any
+
+import pluggy
+from pydantic import BaseModel
+
+from qdca_core.backends.config import BackendSpec, Options, choices
+from qdca_core.backends.contract import Backend
+from qdca_core.errors import BackendError, InputError, MissingDependencyError, QDCAError
+from qdca_core.installation import install_command, plugin_install_command
+
+GROUP = "qdca"
+# Named only so that asking for one that is absent can say how to install it.
+OUR_PLUGINS = ("braket", "cirq", "pennylane", "qiskit")
+
+hookimpl = pluggy.HookimplMarker(GROUP)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DeviceFamily:
+    """Devices of one plugin that share their options. Describing them must import no SDK."""
+
+    summary: str
+    create: Callable[[str, Any], Backend[Any]]
+    """Makes the backend from the device's name and the validated options."""
+    devices: tuple[str, ...] = ("",)
+    """Names or glob patterns; the empty name is the plugin's default device."""
+    options: type[BaseModel] = Options
+    requires: Mapping[str, str] = field(default_factory=dict)
+    """The top-level modules that it imports, each with the distribution that provides it."""
+
+    def missing(self) -> list[str]:
+        """The required distributions that are not installed."""
+        return [name for module, name in self.requires.items() if find_spec(module) is None]
+
+
+class _Hooks:
+    @pluggy.HookspecMarker(GROUP)
+    def qdca_devices(self) -> list[DeviceFamily]:  # type: ignore[empty-body]
+        """The plugin's devices. The first family that matches a name is used."""
+
+
+@cache
+def installed_plugins() -> Mapping[str, EntryPoint]:
+    """The installed plugins by name, none of them imported."""
+    return dict(sorted((point.name, point) for point in entry_points(group=GROUP)))
+
+
+def device_families(plugin: str) -> list[DeviceFamily]:
+    """Import that one plugin and ask for its devices."""
+    if plugin not in installed_plugins():
+        if plugin in OUR_PLUGINS:
+            raise MissingDependencyError(
+                f"the {plugin} plugin is not installed: {plugin_install_command(plugin)}"
+            )
+        known = {*installed_plugins(), *OUR_PLUGINS}
+        raise InputError(f"there is no backend {plugin!r}. {choices(plugin, known)}")
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(_Hooks)
+    try:
+        manager.register(installed_plugins()[plugin].load(), plugin)
+        families = [family for answer in manager.hook.qdca_devices() for family in answer]
+        if not families or not all(isinstance(family, DeviceFamily) for family in families):
+            raise TypeError("its qdca_devices hook must return a list of DeviceFamily")
+    except (Exception, SystemExit) as error:
+        raise _broken(plugin, error) from error
+    return families
+
+
+def load_backend(backend: str | Backend[Any]) -> Backend[Any]:
+    """The backend that a config string names; a backend object is returned as it is."""
+    if isinstance(backend, Backend):
+        return backend
+    if not isinstance(backend, str):
+        raise InputError(f"backend must be a config string or a Backend object, not {backend!r}")
+    spec = BackendSpec.parse(backend)
+    family = _family_of(spec)
+    options = spec.validated(family.options)
+    if missing := family.missing():
+        raise MissingDependencyError(
+            f"{spec.target} needs {' and '.join(missing)}: {install_command(*missing)}"
+        )
+    try:
+        created = family.create(spec.device, options)
+    except QDCAError:
+        raise
+    except Exception as error:
+        raise _broken(spec.plugin, error) from error
+    created.spec = backend.strip()
+    return created
+
+
+def _family_of(spec: BackendSpec) -> DeviceFamily:
+    families = device_families(spec.plugin)
+    for family in families:
+        if any(fnmatchcase(spec.device, pattern) for pattern in family.devices):
+            return family
+    known = [BackendSpec(spec.plugin, name, {}).target for f in families for name in f.devices]
+    raise InputError(f"{spec.plugin} has no device {spec.device!r}. {choices(spec.target, known)}")
+
+
+def _broken(plugin: str, error: BaseException) -> BackendError:
+    return BackendError(f"the {plugin} plugin is broken: {type(error).__name__}: {error}")
