@@ -2,12 +2,15 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from qdca_core.errors import UnsupportedOperationError
 from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Reset
+
+if TYPE_CHECKING:
+    from qdca_core.synthesis import Resources
 
 Native = TypeVar("Native")
 
@@ -98,6 +101,10 @@ class Backend(ABC, Generic[Native]):
     def states(self, batch: Batch) -> Array:
         """Each circuit's state before measurement, as (len(batch), 2^num_qubits). Optional."""
         raise UnsupportedOperationError(f"{self.name} does not offer exact states")
+
+    def resources(self, circuit: Circuit) -> "Resources | None":
+        """The counts as submitted, where routing or native gates change them. Optional."""
+        return None
 
 
 class ClosedFormBackend(Backend[Any]):

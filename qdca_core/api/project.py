@@ -1,0 +1,79 @@
+"""The divide step alone, on the matrix as given."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import scipy.sparse
+
+from qdca_core.backends.contract import Backend
+from qdca_core.backends.registry import load_backend
+from qdca_core.backends.runs import open_run
+from qdca_core.backends.sampler import RowSampler, Samples, unit_directions
+from qdca_core.errors import InputError, TooLargeError
+from qdca_core.io import as_dataset
+from qdca_core.ir import DivideOptions, DivideStep, Method, Simulation, Spectrum
+from qdca_core.ir.divide import whole_number
+
+# The exact operator needs the whole decomposition, which is dense even if the matrix is not.
+MOST_ENTRIES = 250_000_000
+LONGEST_SHORT_SIDE = 8192
+
+
+def project(
+    X: object,
+    directions: object,
+    backend: str | Backend[Any] = "numpy",
+    shots: int = 4096,
+    seed: int | None = None,
+    *,
+    method: Method | None = None,
+    clock_qubits: int | None = None,
+    simulation: Simulation = "exact",
+    steps: int | None = None,
+) -> Samples:
+    """Sample rows of `X`: `counts[k, i]` follows `(X[i] @ directions[k]) ** 2`.
+
+    Args:
+        X: An n x m real matrix, used as given: neither scaled nor centred.
+        directions: One vector of m entries, or several as rows. Their length does not matter.
+        backend: A config string or a backend object.
+        shots: Shots per direction, rejected ones included.
+        seed: Makes the run repeatable.
+        method: By default `"qpe"`, or `"block-encoding"` on a noisy backend.
+        clock_qubits: By default sized from the spectrum.
+        simulation: `"exact"`, `"trotter"` or `"swap"`.
+        steps: Steps per clock tick of a stepped simulation; by default from an error bound.
+    """
+    options = DivideOptions(method, clock_qubits, simulation, steps)
+    shots, dataset = whole_number("shots", shots), as_dataset(X)
+    units = unit_directions(directions, dataset.values.shape[1])
+    loaded = load_backend(backend)
+    step = divide_step_for(dataset, options, loaded.capabilities.noisy)
+
+    def identity() -> dict[str, object]:
+        return {"project": dataset.values, "directions": units, "shots": shots, **asdict(options)}
+
+    with open_run(loaded, identity, seed) as run:
+        return RowSampler(run.backend, step).sample(units, shots, np.random.default_rng(run.seed))
+
+
+def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> DivideStep:
+    """The divide step of `X` as given. Rows without data count as zeros."""
+    dataset = as_dataset(X)
+    n, m = dataset.values.shape
+    options.check_shape((n, m))
+    if n * m > MOST_ENTRIES or min(n, m) > LONGEST_SHORT_SIDE:
+        raise TooLargeError(
+            f"a {n:,} x {m:,} matrix is too large to decompose whole: the limits are "
+            f"{MOST_ENTRIES:,} entries and {LONGEST_SHORT_SIDE:,} on the shorter side. "
+            "`factor` has no such limit"
+        )
+    values: Any = dataset.values
+    matrix = values.toarray() if scipy.sparse.issparse(values) else values
+    if dataset.usable is not None:
+        matrix = np.where(dataset.usable[:, None], matrix, 0)
+    if not (finite := np.isfinite(matrix)).all():
+        row, column = np.argwhere(~finite)[0]
+        raise InputError(f"row {row}, column {column} is {matrix[row, column]}")
+    return DivideStep.build(Spectrum.of(matrix), options, noisy=noisy)

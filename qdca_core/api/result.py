@@ -1,0 +1,117 @@
+"""What `factor` returns."""
+
+from dataclasses import dataclass, field
+from html import escape
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from qdca_core.io import Dataset
+from qdca_core.ir import Array, DivideOptions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The arguments of a run, apart from its matrix, rank and seed."""
+
+    backend: str
+    strategy: str
+    max_shots: int | None
+    circuit: DivideOptions
+    packages: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """A separable factorization: X is about `weights @ basis`."""
+
+    anchors: Array
+    """The r anchor rows, as indices into X. In a cube, pixel (l, s) is row l * samples + s."""
+    basis: Array
+    """`X[anchors]`, dense."""
+    weights: Array
+    """The non-negative n x r weights. Rows without data have zeros."""
+    error: float
+    """|X - weights @ basis| / |X|, in the Frobenius norm."""
+    converged: bool
+    """False if the budget ran out before the evidence settled the anchors."""
+    shots: int
+    """All shots, rejected ones included."""
+    kept: int
+    """The shots that passed post-selection."""
+    circuits: int
+    rows_checked: int
+    """Distinct rows that the selection read classically, scoring rows included."""
+    seed: int
+    """Pass it to `factor` to repeat the run."""
+    settings: Settings
+    dataset: Dataset = field(repr=False)
+
+    @property
+    def labels(self) -> list[object]:
+        """Each anchor's row label, or (line, sample) in a cube; None if it has neither."""
+        return [self.dataset.label(row) for row in self.anchors.tolist()]
+
+    def summary(self) -> dict[str, object]:
+        """The anchors and the scalar fields, as plain values for JSON."""
+        scalars = ("error", "converged", "shots", "kept", "circuits", "rows_checked", "seed")
+        return {
+            "anchors": self.anchors.tolist(),
+            "labels": [
+                label if isinstance(label, str | int | None) else self._plain(label)
+                for label in self.labels
+            ],
+            **{name: getattr(self, name) for name in scalars},
+            "backend": self.settings.backend,
+            "strategy": self.settings.strategy,
+        }
+
+    def plot(self) -> "Figure":
+        """Draw the anchors, the rows in their simplex and, for a cube, the abundance maps."""
+        from qdca_core.api.plots import plot_factorization
+
+        return plot_factorization(self.dataset, self.anchors, self.basis, self.weights)
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write the anchors, basis and weights, with what is needed to repeat the run."""
+        from qdca_core.api.saving import save_result
+
+        save_result(self, folder, overwrite=overwrite)
+
+    def facts(self) -> list[tuple[str, str]]:
+        """The result in words, as (heading, text) lines."""
+        named = (
+            f"row {row}" if label is None else f"row {row} ({self._in_words(label)})"
+            for row, label in zip(self.anchors.tolist(), self.labels, strict=True)
+        )
+        return [
+            *((f"anchor {k}", name) for k, name in enumerate(named)),
+            ("error", f"{self.error:.3%}" if self.error >= 1e-5 else f"{self.error:.1e}"),
+            ("converged", "yes" if self.converged else "no"),
+            ("shots", f"{self.shots:,} in {self.circuits:,} circuits, {self.kept:,} kept"),
+            ("rows checked", f"{self.rows_checked:,} of {len(self.weights):,}"),
+            ("run", f"{self.settings.strategy} on {self.settings.backend}, seed {self.seed}"),
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{heading:<13} {text}" for heading, text in self.facts())
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align:left"'
+        rows = (
+            f"<tr><th {cell}>{heading}</th><td {cell}>{escape(text)}</td></tr>"
+            for heading, text in self.facts()
+        )
+        return f"<table><caption>QDCA result</caption>{''.join(rows)}</table>"
+
+    def _plain(self, label: object) -> object:
+        is_pixel = self.dataset.image_shape is not None and isinstance(label, tuple)
+        return label if is_pixel else str(label)
+
+    def _in_words(self, label: object) -> str:
+        if self.dataset.image_shape is not None and isinstance(label, tuple):
+            return f"line {label[0]}, sample {label[1]}"
+        text = str(label)
+        return text if text.isprintable() else repr(text)  # no escape codes reach a terminal
