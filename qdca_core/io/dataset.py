@@ -1,0 +1,170 @@
+"""A matrix with the user's own names for its rows and columns."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qdca_core.errors import InputError
+from qdca_core.io.limits import check_sparse_shape
+
+Label = str | tuple[int, int]
+REAL_KINDS = "biuf"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Row i of `values` is the caller's row i, or a cube's pixel i."""
+
+    values: Any
+    """Two-dimensional: an ndarray, a memory map or a scipy CSR array."""
+    usable: NDArray[np.bool_] | None = None
+    """False for rows without data, whose values mean nothing. None if every row has data."""
+    row_labels: Sequence[str] | None = None
+    column_labels: Sequence[str] | None = None
+    image_shape: tuple[int, int] | None = None
+    """Lines and samples, if the rows are pixels."""
+    image_order: Literal["C", "F"] = "C"
+    """Whether pixels run along lines, or down samples as in a matrix that MATLAB flattened."""
+    bands: NDArray[np.intp] | None = None
+    """The file's band in each column, counted from 0. None unless bad bands were left out."""
+    wavelength_unit: str | None = None
+    """Set, if only to "", when the column labels are known to be wavelengths."""
+    source: Mapping[str, object] = field(default_factory=dict)
+    """The arguments with which `read` gives this dataset again. Empty if not from a file."""
+
+    def label(self, row: int) -> Label | None:
+        """What the user calls this row: its label, or its (line, sample) counted from 0."""
+        if self.image_shape is not None:
+            line, sample = np.unravel_index(row, self.image_shape, order=self.image_order)
+            return int(line), int(sample)
+        return None if self.row_labels is None else self.row_labels[row]
+
+    def image(self, per_row: NDArray[Any]) -> NDArray[Any]:
+        """Arrange an array with one entry per row, such as the weights, by line and sample."""
+        if self.image_shape is None:
+            raise InputError("the rows of this matrix are not the pixels of an image")
+        return per_row.reshape(*self.image_shape, *per_row.shape[1:], order=self.image_order)
+
+    def transposed(self) -> "Dataset":
+        if self.image_shape is not None:
+            raise InputError("--transpose does not apply to an image: its pixels are the rows")
+        if self.usable is not None:
+            raise InputError("--transpose does not apply where rows are marked as holding no data")
+        swapped = as_dataset(self.values.T)
+        return replace(swapped, row_labels=self.column_labels, column_labels=self.row_labels)
+
+    def without(self, unusable: NDArray[np.bool_]) -> "Dataset":
+        """The same rows under the same numbers, with these marked as holding no data."""
+        usable = ~unusable if self.usable is None else self.usable & ~unusable
+        if not usable.any():
+            raise InputError("every row is masked or lacks data")
+        return replace(self, usable=None if usable.all() else usable)
+
+
+def as_dataset(data: object) -> Dataset:
+    """Wrap an array, a sparse matrix, a DataFrame or a lines x samples x bands cube.
+
+    Checks the shape and the type, not the values. Rows with a masked entry become unusable.
+    """
+    if isinstance(data, Dataset):
+        return data
+    if _is_instance(data, "pandas", "DataFrame"):
+        return _from_frame(data)
+    if _is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
+        return _from_sparse(data)
+    if _is_instance(data, "os", "PathLike") or isinstance(data, str):
+        raise InputError(f"expected a matrix, not a name: open it with qdca.read({str(data)!r})")
+    if isinstance(data, np.ma.MaskedArray):
+        return _from_masked(data)
+    array = _real_array(data)
+    _check_shape(array.shape, dimensions=(2, 3))
+    if array.ndim == 2:
+        return Dataset(array)
+    return Dataset(array.reshape(-1, array.shape[2]), image_shape=array.shape[:2])
+
+
+def _is_instance(data: object, module: str, *classes: str) -> bool:
+    """Imports nothing: an object's library is loaded if the object exists."""
+    library = sys.modules.get(module)
+    return library is not None and any(isinstance(data, getattr(library, c)) for c in classes)
+
+
+def _check_shape(shape: tuple[int, ...], dimensions: tuple[int, ...]) -> None:
+    if len(shape) not in dimensions:
+        raise InputError(f"expected a matrix or a lines x samples x bands cube, got shape {shape}")
+    if 0 in shape:
+        raise InputError(f"the matrix is empty: its shape is {shape}")
+
+
+def check_real(dtype: np.dtype[Any]) -> None:
+    if dtype.kind not in REAL_KINDS:
+        held = {"c": "complex numbers", "U": "text", "S": "text", "V": "records"}
+        raise InputError(f"expected real numbers, got {held.get(dtype.kind, dtype)}")
+
+
+def _real_array(data: object) -> NDArray[Any]:
+    try:
+        array = data if isinstance(data, np.memmap) else np.asarray(data)
+        if array.dtype == object:
+            array = array.astype(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"expected numbers in rows of equal length: {error}") from None
+    check_real(array.dtype)
+    return array
+
+
+def _from_sparse(matrix: Any) -> Dataset:
+    from scipy.sparse import csr_array
+
+    _check_shape(matrix.shape, dimensions=(2,))
+    check_sparse_shape(matrix.shape)
+    check_real(matrix.dtype)
+    return Dataset(csr_array(matrix))
+
+
+def _from_masked(array: np.ma.MaskedArray[Any, Any]) -> Dataset:
+    dataset = as_dataset(array.data)
+    masked = np.ma.getmaskarray(array).reshape(dataset.values.shape)
+    has_data = ~masked.all(axis=0)
+    if has_data.any() and not has_data.all():
+        bands = np.flatnonzero(has_data)
+        dataset = replace(dataset, values=dataset.values[:, bands], bands=bands)
+        masked = masked[:, bands]
+    return dataset.without(masked.any(axis=1))
+
+
+def _from_frame(frame: Any) -> Dataset:
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in REAL_KINDS and not _holds_numbers(frame[name]):
+            raise InputError(
+                f"column {name!r} holds {dtype}, not numbers: drop it, "
+                f"or label the rows with it by set_index({name!r})"
+            )
+    if hasattr(frame, "sparse") and all(dtype.fill_value == 0 for dtype in frame.dtypes):
+        values = frame.sparse.to_coo()
+    elif all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
+        values = frame.to_numpy()
+    else:
+        values = frame.to_numpy(dtype=float, na_value=np.nan)
+    return replace(
+        as_dataset(values),
+        row_labels=_index_labels(frame.index),
+        column_labels=_index_labels(frame.columns),
+    )
+
+
+def _holds_numbers(column: Any) -> bool:
+    """A transposed or filtered frame often keeps its numbers as objects."""
+    return bool(np.asarray(column.infer_objects()).dtype.kind in REAL_KINDS) and (
+        getattr(column, "dtype", None) == np.dtype(object)
+    )
+
+
+def _index_labels(index: Any) -> list[str] | None:
+    if index.equals(sys.modules["pandas"].RangeIndex(len(index))):
+        return None
+    return [", ".join(map(str, key)) if isinstance(key, tuple) else str(key) for key in index]

@@ -1,0 +1,145 @@
+"""MATLAB files: up to version 7 through scipy, and 7.3, which is HDF5, through h5py."""
+
+import math
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.io import loadmat, whosmat
+from scipy.io.matlab import matfile_version
+from scipy.sparse import csc_array, issparse
+
+from qdca_core.errors import InputError
+from qdca_core.installation import require
+from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
+from qdca_core.io.limits import check_array, check_memory, check_sparse_shape
+from qdca_core.io.options import ReadOptions
+from qdca_core.io.variables import Variable, choose
+
+_ITEM_SIZES = {"double": 8, "single": 4, "logical": 1} | {
+    f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
+}
+_WAVELENGTHS = re.compile(r"wave?l|^wv?l$|^lambda$", re.IGNORECASE)
+
+_Variables = dict[str, Variable]
+_Loader = Callable[[str], Any]
+
+
+def read(path: Path, options: ReadOptions) -> Dataset:
+    major, _ = matfile_version(str(path))
+    if major < 2:
+        return _dataset(*_open_classic(path, options.var), options)
+    require("h5py", "Reading a MATLAB v7.3 file")
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        variables = dict(_hdf5_variables(file))
+        return _dataset(variables, lambda name: _load_hdf5(file[name.replace(".", "/")]), options)
+
+
+def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Dataset:
+    name = choose(variables, options.var)
+    variable = variables[name]
+    if variable.kind == "sparse":
+        check_sparse_shape(variable.shape)
+    elif variable.kind != "logical":  # scipy lists a sparse logical matrix as logical.
+        check_array(variable.shape, _ITEM_SIZES.get(variable.kind, 8))
+    values = load(name)
+    if issparse(values):
+        # scipy's compiled routines trust the indices, and would read out of bounds.
+        values = csc_array(values)
+        values.check_format(full_check=True)
+    dataset = as_dataset(values)
+    if options.transpose:
+        dataset = dataset.transposed()
+    return _with_wavelengths(_with_image_shape(dataset, variables, load), variables, load)
+
+
+def _holds(variables: _Variables, name: str, count: int) -> bool:
+    """Whether `name` is a vector of `count` numbers."""
+    found = variables.get(name)
+    return bool(found and found.numeric and not found.is_matrix and math.prod(found.shape) == count)
+
+
+def _with_image_shape(dataset: Dataset, variables: _Variables, load: _Loader) -> Dataset:
+    """The common unmixing scenes are flattened by `reshape`, with their size in nRow and nCol."""
+    if dataset.image_shape or not (_holds(variables, "nRow", 1) and _holds(variables, "nCol", 1)):
+        return dataset
+    lines, samples = (int(load(name).item()) for name in ("nRow", "nCol"))
+    if min(lines, samples) < 2 or lines * samples != dataset.values.shape[0]:
+        return dataset
+    return replace(dataset, image_shape=(lines, samples), image_order="F")
+
+
+def _with_wavelengths(dataset: Dataset, variables: _Variables, load: _Loader) -> Dataset:
+    for name in filter(_WAVELENGTHS.search, variables):
+        if _holds(variables, name, dataset.values.shape[1]):
+            labels = [f"{wavelength:.10g}" for wavelength in load(name).ravel()]
+            return replace(dataset, column_labels=labels, wavelength_unit="")
+    return dataset
+
+
+def _open_classic(path: Path, wanted: str | None) -> tuple[_Variables, _Loader]:
+    def load(name: str) -> Any:
+        return fields[name] if name in fields else loadmat(path, variable_names=[name])[name]
+
+    variables = {
+        name: Variable(tuple(shape), kind, kind in (*_ITEM_SIZES, "sparse"))
+        for name, shape, kind in whosmat(path)
+    }
+    fields: dict[str, Any] = {}
+    # A struct's fields are known only once it is loaded, so look only if the matrix must be there.
+    if not any(found.is_matrix and wanted in (None, name) for name, found in variables.items()):
+        for name, found in variables.items():
+            if found.kind == "struct" and found.shape == (1, 1):
+                fields.update(_struct_fields(name, load(name)))
+    for name, value in fields.items():
+        kind = "sparse" if issparse(value) else value.dtype.name
+        variables[name] = Variable(value.shape, kind, value.dtype.kind in REAL_KINDS)
+    return variables, load
+
+
+def _struct_fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    if value.dtype.names is None or value.size != 1:
+        yield name, value
+        return
+    for field in value.dtype.names:
+        yield from _struct_fields(f"{name}.{field}", value[field].item())
+
+
+def _hdf5_variables(group: Any, prefix: str = "") -> Iterator[tuple[str, Variable]]:
+    for name, node in group.items():
+        kind = np.asarray(node.attrs.get("MATLAB_class", "")).astype(str).item()
+        if "MATLAB_sparse" in node.attrs:
+            yield prefix + name, Variable(_sparse_shape(node), "sparse", True)
+        elif kind == "struct" and hasattr(node, "items"):
+            yield from _hdf5_variables(node, f"{prefix}{name}.")
+        elif "MATLAB_empty" in node.attrs:
+            yield prefix + name, Variable((0, 0), kind, False)
+        elif kind:
+            shape = getattr(node, "shape", ())[::-1]
+            yield prefix + name, Variable(shape, kind, kind in _ITEM_SIZES)
+
+
+def _sparse_shape(node: Any) -> tuple[int, int]:
+    return int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+
+
+def _load_hdf5(node: Any) -> Any:
+    if "MATLAB_sparse" not in node.attrs:
+        check_array(node.shape[::-1], node.dtype.itemsize)
+        return _real(node).T  # MATLAB is column-major, so HDF5 sees its axes reversed.
+    if "data" not in node:
+        return csc_array(_sparse_shape(node))
+    check_memory(node["data"].nbytes + node["ir"].nbytes, "this sparse matrix")
+    rows, starts = (node[part][()].astype(np.int64) for part in ("ir", "jc"))
+    return csc_array((_real(node["data"]), rows, starts), shape=_sparse_shape(node))
+
+
+def _real(node: Any) -> Any:
+    if node.dtype.names:
+        raise InputError("expected real numbers, got complex numbers")
+    return node[()]
