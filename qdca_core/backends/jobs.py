@@ -1,11 +1,15 @@
 """The contract of backends whose work outlives the process: submit now, fetch later."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+from typing import Any
 
+from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, Native, Outcomes
-from qdca_core.errors import BackendError
+from qdca_core.errors import BackendError, InputError
 from qdca_core.ir import Batch
 
 
@@ -15,15 +19,24 @@ class Task:
 
     positions: tuple[int, ...]
     payload: object
+    """What `submit` sends. It is not stored, so `fetch` gets None here."""
     cost_usd: float = 0.0
+    """The most that it can cost."""
+    memo: Any = None
+    """What `fetch` needs to decode the result, in any process. It is stored as JSON."""
 
 
 class JobError(BackendError):
-    """A job gave no usable result. `handle` names it to the vendor."""
+    """A job gave no usable result. `handle` names it to the vendor.
 
-    def __init__(self, message: str, handle: str = "") -> None:
+    `partial` has the outcomes of the circuits that did finish, by their index within the task.
+    """
+
+    def __init__(
+        self, message: str, handle: str = "", partial: Mapping[int, Outcomes] | None = None
+    ) -> None:
         super().__init__(message)
-        self.handle = handle
+        self.handle, self.partial = handle, partial or {}
 
 
 class JobFailedError(JobError):
@@ -46,17 +59,32 @@ class SubmissionRejectedError(BackendError):
     """The service answered that it created no job, so nothing was spent."""
 
 
+class SpendingCapError(InputError):
+    """A batch would pass the cap, or nobody agreed to pay for it. The run can be resumed."""
+
+
 class JobBackend(Backend[Native]):
     """A backend with a queue. The core journals every call and holds it to `max_cost`."""
 
     max_cost: float | None = None
-    """The most that one run may spend, in US dollars. Without it nothing is paid for."""
+    """The most that one run may spend, in US dollars. Without it nothing is paid for unasked."""
+    find_delay: float = 10.0
+    """Seconds after a submission by which `find` is sure to see its job."""
+
+    @property
+    def identity(self) -> str:
+        """What decides its results: the device and its options, but none that only limit a run."""
+        if not self.spec:
+            return f"{type(self).__module__}.{type(self).__qualname__}"
+        spec = BackendSpec.parse(self.spec)
+        options = [item for item in spec.options.items() if item[0] not in ("max_cost", "timeout")]
+        return f"{spec.target} {sorted(options)}"
 
     @abstractmethod
     def plan(self, batch: Batch, seed: int) -> list[Task]:
         """Lower and check every circuit, submitting nothing, and group them into tasks.
 
-        The same batch must always be grouped the same way.
+        A resumed run plans only the circuits that it has yet to send.
         """
 
     @abstractmethod
@@ -75,4 +103,11 @@ class JobBackend(Backend[Native]):
         """Wait for the job and return the outcomes for `task.positions`, or raise a JobError."""
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
-        raise NotImplementedError
+        """Run one batch through the journal. All such calls on this object share `max_cost`."""
+        from qdca_core.backends.runs import run_alone  # which is built on this module
+
+        return run_alone(self, batch, seed, self._direct_spending)
+
+    @cached_property
+    def _direct_spending(self) -> dict[int, float]:
+        return {}
