@@ -1,8 +1,16 @@
 """Everything that a plugin needs besides `qdca_core.ir`. Importing it imports no SDK."""
 
-from qdca_core.backends.config import Options
+from qdca_core.backends.config import Options, choices
 from qdca_core.backends.contract import Backend, Capabilities, Outcomes
+from qdca_core.backends.dense import (
+    ControlledMatrix,
+    controlled_matrices,
+    diagonalised,
+    matrix_of,
+    reversed_bits,
+)
 from qdca_core.backends.emitting import EmittingBackend, StateVectorBackend
+from qdca_core.backends.engine import EngineBackend, Evolver, simulator_capabilities
 from qdca_core.backends.jobs import (
     JobBackend,
     JobCancelledError,
@@ -14,13 +22,19 @@ from qdca_core.backends.jobs import (
 )
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
+from qdca_core.errors import BackendError, InputError, TooLargeError
 from qdca_core.synthesis import expand
 
 __all__ = [
     "Backend",
+    "BackendError",
     "Capabilities",
+    "ControlledMatrix",
     "DeviceFamily",
     "EmittingBackend",
+    "EngineBackend",
+    "Evolver",
+    "InputError",
     "JobBackend",
     "JobCancelledError",
     "JobFailedError",
@@ -31,8 +45,15 @@ __all__ = [
     "StateVectorBackend",
     "SubmissionRejectedError",
     "Task",
+    "TooLargeError",
+    "choices",
+    "controlled_matrices",
+    "diagonalised",
     "draw_outcomes",
     "expand",
     "hookimpl",
+    "matrix_of",
     "require_memory",
+    "reversed_bits",
+    "simulator_capabilities",
 ]

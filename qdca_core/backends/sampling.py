@@ -1,5 +1,7 @@
 """Drawing shots from exact probabilities, and the memory that exact states need."""
 
+from functools import cache
+
 import numpy as np
 import psutil
 
@@ -8,6 +10,12 @@ from qdca_core.errors import TooLargeError
 from qdca_core.ir import Array, Qubits
 
 _WORKING_COPIES = 4  # the state, a gate's output, and the probabilities drawn from it
+
+
+@cache
+def most_qubits() -> int:
+    """The widest state vector that this machine could simulate if it were otherwise idle."""
+    return int(psutil.virtual_memory().total // (16 * _WORKING_COPIES)).bit_length() - 1
 
 
 def require_memory(amplitudes: int, what: str) -> None:

@@ -1,1 +1,40 @@
-"""Qiskit backends for QDCA."""
+"""Qiskit backends for QDCA. Importing this package imports no SDK."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
+
+
+class AerOptions(Options):
+    """Passed to `AerSimulator` under the same names."""
+
+    method: Literal["automatic", "statevector", "density_matrix"] = Field(
+        "automatic", description="automatic: a state vector, or a density matrix for resets"
+    )
+    precision: Literal["double", "single"] = Field("double", description="Of the amplitudes")
+    device: Literal["CPU", "GPU"] = Field("CPU", description="GPU needs qiskit-aer-gpu")
+    max_parallel_threads: int = Field(0, ge=0, le=4096, description="0 uses every core")
+    statevector_parallel_threshold: int = Field(
+        18, ge=1, le=64, description="States of up to this many qubits use one thread"
+    )
+    fusion_enable: bool = Field(False, description="Let Aer merge neighbouring gates")
+
+
+def _create_aer(device: str, options: AerOptions) -> Backend[Any]:
+    from qdca_qiskit.aer import AerBackend
+
+    return AerBackend(options)
+
+
+@hookimpl
+def qdca_devices() -> list[DeviceFamily]:
+    aer = DeviceFamily(
+        summary="The Aer simulator",
+        create=_create_aer,
+        devices=("", "aer"),
+        options=AerOptions,
+        requires={"qiskit": "qiskit", "qiskit_aer": "qiskit-aer"},
+    )
+    return [aer]

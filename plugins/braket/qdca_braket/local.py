@@ -1,0 +1,85 @@
+"""Backend `braket`: the engines behind Braket's LocalSimulator.
+
+They are called directly, as LocalSimulator spends most of its time parsing OpenQASM.
+"""
+
+from typing import Any, ClassVar
+
+from braket.circuits import Circuit
+from braket.default_simulator import DensityMatrixSimulation, gate_operations
+from braket.default_simulator.simulation_strategies.single_operation_strategy import (
+    apply_operations,
+)
+
+from qdca_braket import lowering
+from qdca_core import ir
+from qdca_core.api.plugin import (
+    ControlledMatrix,
+    EngineBackend,
+    Evolver,
+    controlled_matrices,
+    expand,
+    matrix_of,
+    reversed_bits,
+    simulator_capabilities,
+)
+from qdca_core.ir import Array
+
+_WIDEST_PIECE = 6  # qubits; a wider diagonal is cheaper as several controlled matrices
+_WIDEST_WRITTEN = 3  # qubits; wider matrices are too slow for LocalSimulator to parse
+
+
+def _matrix(piece: ControlledMatrix) -> Any:
+    qubits = (*piece.controls, *piece.targets[::-1])
+    return gate_operations.Unitary(qubits, piece.matrix, ctrl_modifiers=piece.bits)
+
+
+def _dense(block: ir.Unitary | ir.Isometry | ir.QFT) -> Any:
+    return _matrix(ControlledMatrix(matrix_of(block), block.qubits))
+
+
+def _pieces(block: ir.Diagonal | ir.MultiplexedRotation) -> list[Any]:
+    return [_matrix(piece) for piece in controlled_matrices(block, _WIDEST_PIECE)]
+
+
+class LocalBackend(EngineBackend[Circuit]):
+    """The state-vector engine, or the density-matrix one for a circuit that resets qubits."""
+
+    emitters: ClassVar = {
+        ir.H: lambda op: gate_operations.Hadamard(op.qubits),
+        ir.X: lambda op: gate_operations.PauliX(op.qubits),
+        ir.RY: lambda op: gate_operations.RotY(op.qubits, op.angle),
+        ir.RZ: lambda op: gate_operations.RotZ(op.qubits, op.angle),
+        ir.CX: lambda op: gate_operations.CX(op.qubits),
+        ir.GlobalPhase: lambda op: gate_operations.GPhase((0,), op.angle),
+        ir.Reset: lambda op: gate_operations.Reset(op.qubits),
+        ir.Unitary: _dense,
+        ir.Isometry: _dense,
+        ir.QFT: _dense,
+        ir.Diagonal: _pieces,
+        ir.MultiplexedRotation: _pieces,
+    }
+    packages = ("amazon-braket-sdk", "amazon-braket-default-simulator")
+
+    def __init__(self, device: str = "") -> None:
+        self.capabilities = simulator_capabilities(
+            exact_states=device != "braket_dm", reset=device != "braket_sv"
+        )
+
+    def lower(self, circuit: ir.Circuit) -> Circuit:
+        table = {**lowering.GATES, **lowering.SIMULATOR_ONLY}
+        operations = expand(circuit.operations, lambda op: type(op) in table and self.accepts(op))
+        instructions = (table[type(op)](op) for op in operations)
+        return lowering.assemble(instructions, circuit.num_qubits, circuit.measure)
+
+    def evolver(self, gates: list[Any], width: int) -> Evolver:
+        def evolve(state: Array) -> Array:
+            tensor = reversed_bits(state).reshape((2,) * width)
+            return reversed_bits(apply_operations(tensor, width, gates).ravel())
+
+        return evolve
+
+    def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
+        simulation = DensityMatrixSimulation(width, shots=0)
+        simulation.evolve(gates)
+        return reversed_bits(simulation.probabilities)

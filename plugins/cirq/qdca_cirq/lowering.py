@@ -1,0 +1,50 @@
+"""IR operations as Cirq operations. In Cirq, a gate's first qubit is the most significant."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import cirq
+import numpy as np
+
+from qdca_core import ir
+from qdca_core.api.plugin import matrix_of
+
+
+def line(qubits: Iterable[int]) -> list[cirq.LineQubit]:
+    """The Cirq qubits for IR `qubits`, most significant first."""
+    return [cirq.LineQubit(qubit) for qubit in qubits][::-1]
+
+
+def matrix_gate(matrix: ir.Array, qubits: ir.Qubits) -> cirq.Operation:
+    name = f"U{len(qubits)}"  # without one, a drawing prints every entry
+    return cirq.MatrixGate(matrix, name=name, unitary_check=False).on(*line(qubits))
+
+
+def dense(block: ir.Unitary | ir.Isometry | ir.QFT) -> cirq.Operation:
+    return matrix_gate(matrix_of(block), block.qubits)
+
+
+GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
+    ir.H: lambda op: cirq.H(*line(op.qubits)),
+    ir.X: lambda op: cirq.X(*line(op.qubits)),
+    ir.RY: lambda op: cirq.ry(op.angle).on(*line(op.qubits)),
+    ir.RZ: lambda op: cirq.rz(op.angle).on(*line(op.qubits)),
+    ir.CX: lambda op: cirq.CNOT(*line((op.target, op.control))),
+    ir.GlobalPhase: lambda op: cirq.global_phase_operation(np.exp(1j * op.angle)),
+    ir.Reset: lambda op: cirq.reset(*line(op.qubits)),
+}
+
+
+def assemble(
+    operations: Iterable[cirq.Operation], width: int, measure: ir.Measure | None = None
+) -> cirq.Circuit:
+    """A circuit on `width` line qubits, measured under the keys `row` and `reject`."""
+    operations = list(operations)
+    used = {qubit for operation in operations for qubit in operation.qubits}
+    idle = [cirq.I(qubit) for qubit in line(range(width)) if qubit not in used]
+    circuit = cirq.Circuit(idle, operations)
+    if measure:
+        registers = {"row": measure.row, "reject": measure.reject}
+        readings = (cirq.measure(line(q), key=key) for key, q in registers.items() if q)
+        circuit.append(cirq.Moment(readings))
+    return circuit

@@ -1,0 +1,16 @@
+"""Finding an installed PennyLane device by name."""
+
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+from qdca_core.api.plugin import InputError, choices
+
+
+@cache
+def device_class(name: str) -> Any:
+    """The class that `qml.device(name)` would make, or an error that lists the installed ones."""
+    installed = entry_points(group="pennylane.plugins")
+    if name not in installed.names:
+        raise InputError(f"PennyLane has no device {name!r}. {choices(name, installed.names)}")
+    return installed[name].load()

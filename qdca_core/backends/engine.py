@@ -1,0 +1,168 @@
+"""The base class of a fast simulator plugin: it prepares a body once and packs whole batches."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from qdca_core import ir
+from qdca_core.backends.contract import Capabilities, Native, Outcomes
+from qdca_core.backends.emitting import StateVectorBackend
+from qdca_core.backends.sampling import draw_outcomes, most_qubits, require_memory
+from qdca_core.errors import TooLargeError, UnsupportedOperationError
+from qdca_core.ir import Array, Batch, Circuit, Operation
+from qdca_core.synthesis import expand
+
+Evolver: TypeAlias = Callable[[Array], Array]
+
+MOST_OPERATIONS = 10**6  # in one circuit, with its repeats written out
+_DENSE_BLOCKS = (ir.Unitary, ir.Isometry, ir.QFT)
+_WIDEST_POWER = 9  # qubits; the matrix of a repeated step is a state of twice as many
+
+
+def simulator_capabilities(
+    *, single: bool = False, exact_states: bool = True, reset: bool = False
+) -> Capabilities:
+    """What a simulator can do on this machine, in `single` or double precision."""
+    return Capabilities(
+        precision=1e-5 if single else 1e-12,
+        exact_states=exact_states,
+        reset=reset,
+        max_qubits=most_qubits() if exact_states else (most_qubits() - 1) // 2,
+        shot_ceiling=10**12,  # drawing more shots from a known state costs nothing
+    )
+
+
+class EngineBackend(StateVectorBackend[Native]):
+    """A simulator defined by `emitters` and `evolver`. An emitter may return a list of gates.
+
+    With `capabilities.reset`, or without `exact_states`, it needs `mixed_probabilities` too.
+    """
+
+    widest_matrix = 11
+    """The most qubits of a block that is emitted as a dense matrix."""
+    packed_qubits = 18
+    """Circuits of a batch share one state, told apart by idle label qubits, up to this width."""
+
+    _program: "_Program | None" = None
+
+    @abstractmethod
+    def evolver(self, gates: list[Any], width: int) -> Evolver:
+        """A function that has the engine apply `gates` to a unit vector of `width` qubits."""
+
+    def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
+        """The diagonal of the density matrix that `gates` make of |0>."""
+        raise UnsupportedOperationError(f"{self.name} has no density-matrix engine")
+
+    def accepts(self, operation: Operation) -> bool:
+        if isinstance(operation, ir.Repeat):
+            return True
+        if isinstance(operation, ir.Reset):
+            return self.capabilities.reset
+        if isinstance(operation, _DENSE_BLOCKS) and len(operation.qubits) > self.widest_matrix:
+            return False
+        return bool(operation.qubits or isinstance(operation, ir.Gate)) and (
+            type(operation) in self.emitters
+        )
+
+    def emit(self, operations: Iterable[Operation]) -> list[Any]:
+        gates: list[Any] = []
+        for operation in expand(operations, self.accepts):
+            if isinstance(operation, ir.Repeat):
+                once = self.emit(operation.operations)
+                _check_length(len(gates) + len(once) * operation.count)
+                gates += once * operation.count
+            else:
+                emitted = self.emitters[type(operation)](operation)
+                gates += emitted if isinstance(emitted, list) else [emitted]
+        return gates
+
+    def states(self, batch: Batch) -> Array:
+        width = batch.body.num_qubits
+        if not self.capabilities.exact_states:
+            raise UnsupportedOperationError(f"{self.name} does not offer exact states")
+        require_memory(len(batch) << width, f"simulating {width} qubits")
+        program = self._program_for(batch.body)
+        if program.resets:
+            raise UnsupportedOperationError("a circuit that resets qubits has no state vector")
+        return program.states(batch)
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        width, measured = batch.body.num_qubits, batch.body.measure.qubits
+        require_memory(1 << width, f"simulating {width} qubits")
+        program = self._program_for(batch.body)
+        if self.capabilities.exact_states and not program.resets:
+            return super().run(batch, seed)
+        require_memory(2 * 4**width, f"a density matrix of {width} qubits")
+        rng = np.random.default_rng(seed)
+        circuits = (self.emit(batch.preparation(k)) + program.gates for k in range(len(batch)))
+        return [
+            draw_outcomes(self.mixed_probabilities(gates, width).clip(0), measured, shots, rng)
+            for gates, shots in zip(circuits, batch.shots, strict=True)
+        ]
+
+    def _program_for(self, body: Circuit) -> "_Program":
+        program = self._program
+        if program is None or program.body is not body:
+            program = self._program = _Program(self, body)
+        return program
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_program": None}
+
+
+class _Program:
+    """One body, made ready for one backend's engine."""
+
+    def __init__(self, backend: EngineBackend[Any], body: Circuit) -> None:
+        self.backend, self.body = backend, body
+        self._evolvers: dict[int, Evolver] = {}
+
+    @cached_property
+    def operations(self) -> list[Operation]:
+        return list(expand(self.body.operations, self.backend.accepts))
+
+    @cached_property
+    def resets(self) -> bool:
+        return _resets(self.operations)
+
+    @cached_property
+    def gates(self) -> list[Any]:
+        return self.backend.emit(map(self._folded, self.operations))
+
+    def states(self, batch: Batch) -> Array:
+        width = self.body.num_qubits
+        spare = max(0, self.backend.packed_qubits - width)
+        labels = min(spare, (len(batch) - 1).bit_length())
+        if labels not in self._evolvers:
+            self._evolvers[labels] = self.backend.evolver(self.gates, width + labels)
+        bits = np.arange(1 << len(batch.inputs))[:, None] >> np.arange(len(batch.inputs)) & 1
+        positions = bits @ (1 << np.array(batch.inputs, int))
+        states = np.empty((len(batch), 1 << width), complex)
+        for start in range(0, len(batch), 1 << labels):
+            inputs = batch.states[start : start + (1 << labels)]
+            packed, scale = np.zeros((1 << labels, 1 << width), complex), np.sqrt(len(inputs))
+            packed[: len(inputs), positions] = inputs / scale
+            evolved = self._evolvers[labels](packed.ravel()).reshape(packed.shape)
+            np.multiply(evolved[: len(inputs)], scale, out=states[start : start + len(inputs)])
+        return states
+
+    def _folded(self, operation: Operation) -> Operation:
+        return operation
+
+
+def _resets(operations: Iterable[Operation]) -> bool:
+    return any(
+        isinstance(op, ir.Reset) or (isinstance(op, ir.Repeat) and _resets(op.operations))
+        for op in operations
+    )
+
+
+def _check_length(operations: int) -> None:
+    if operations > MOST_OPERATIONS:
+        raise TooLargeError(
+            f"the circuit has at least {operations:,} operations and a simulator takes "
+            f"{MOST_OPERATIONS:,}; lower steps or clock_qubits, or use backend 'numpy'"
+        )
