@@ -80,6 +80,9 @@ class JobBackend(Backend[Native]):
         options = [item for item in spec.options.items() if item[0] not in ("max_cost", "timeout")]
         return f"{spec.target} {sorted(options)}"
 
+    def connect(self) -> None:
+        """Called as a run opens, before `capabilities` are read; never by an estimate. Optional."""
+
     @abstractmethod
     def plan(self, batch: Batch, seed: int) -> list[Task]:
         """Lower and check every circuit, submitting nothing, and group them into tasks.

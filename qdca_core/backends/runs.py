@@ -98,6 +98,7 @@ def _deliver(ended: list[tuple[Path, int]]) -> None:
 def _journalled(
     device: JobBackend[Any], request: object, seed: int | None, spending: dict[int, float]
 ) -> Iterator[Run]:
+    device.connect()
     fingerprint, undelivered = Fingerprint.of((device.identity, request)), _undelivered.get()
     with closing(Journal(journal_path())) as journal:
         ended = [run for path, run in undelivered or () if path == journal.path]
