@@ -1,11 +1,12 @@
 """What `factor` returns."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING
 
-from qdca_core.io import Dataset
+from qdca_core.io.dataset import Dataset, Label
 from qdca_core.ir import Array, DivideOptions
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Result:
     """A separable factorization: X is about `weights @ basis`."""
 
     anchors: Array
-    """The r anchor rows, as indices into X. In a cube, pixel (l, s) is row l * samples + s."""
+    """The r anchor rows, as indices into X, or into a cube's pixels; see also `labels`."""
     basis: Array
     """`X[anchors]`, dense."""
     weights: Array
@@ -47,22 +48,24 @@ class Result:
     seed: int
     """Pass it to `factor` to repeat the run."""
     settings: Settings
-    dataset: Dataset = field(repr=False)
+    dataset: Dataset
 
     @property
-    def labels(self) -> list[object]:
+    def labels(self) -> list[Label | None]:
         """Each anchor's row label, or (line, sample) in a cube; None if it has neither."""
         return [self.dataset.label(row) for row in self.anchors.tolist()]
+
+    @property
+    def abundances(self) -> Array:
+        """A cube's weights as (lines, samples, r) maps."""
+        return self.dataset.image(self.weights)
 
     def summary(self) -> dict[str, object]:
         """The anchors and the scalar fields, as plain values for JSON."""
         scalars = ("error", "converged", "shots", "kept", "circuits", "rows_checked", "seed")
         return {
             "anchors": self.anchors.tolist(),
-            "labels": [
-                label if isinstance(label, str | int | None) else self._plain(label)
-                for label in self.labels
-            ],
+            "labels": self.labels,
             **{name: getattr(self, name) for name in scalars},
             "backend": self.settings.backend,
             "strategy": self.settings.strategy,
@@ -83,7 +86,7 @@ class Result:
     def facts(self) -> list[tuple[str, str]]:
         """The result in words, as (heading, text) lines."""
         named = (
-            f"row {row}" if label is None else f"row {row} ({self._in_words(label)})"
+            f"row {row}" if label is None else f"row {row} ({_in_words(label)})"
             for row, label in zip(self.anchors.tolist(), self.labels, strict=True)
         )
         return [
@@ -96,7 +99,7 @@ class Result:
         ]
 
     def __repr__(self) -> str:
-        return "\n".join(f"{heading:<13} {text}" for heading, text in self.facts())
+        return aligned(self.facts())
 
     def _repr_html_(self) -> str:
         cell = 'style="text-align:left"'
@@ -106,12 +109,17 @@ class Result:
         )
         return f"<table><caption>QDCA result</caption>{''.join(rows)}</table>"
 
-    def _plain(self, label: object) -> object:
-        is_pixel = self.dataset.image_shape is not None and isinstance(label, tuple)
-        return label if is_pixel else str(label)
 
-    def _in_words(self, label: object) -> str:
-        if self.dataset.image_shape is not None and isinstance(label, tuple):
-            return f"line {label[0]}, sample {label[1]}"
-        text = str(label)
-        return text if text.isprintable() else repr(text)  # no escape codes reach a terminal
+def aligned(facts: Iterable[tuple[str, object]]) -> str:
+    """One line per (heading, value), in two columns."""
+    words = {True: "yes", False: "no"}
+    return "\n".join(
+        f"{heading:<13} {words[value] if isinstance(value, bool) else value}"
+        for heading, value in facts
+    )
+
+
+def _in_words(label: Label) -> str:
+    if isinstance(label, tuple):
+        return f"line {label[0]}, sample {label[1]}"
+    return label if label.isprintable() else repr(label)  # no escape codes reach a terminal

@@ -36,9 +36,10 @@ class DeviceFamily:
     requires: Mapping[str, str] = field(default_factory=dict)
     """The top-level modules that it imports, each with the distribution that provides it."""
 
-    def missing(self) -> list[str]:
-        """The required distributions that are not installed."""
-        return [name for module, name in self.requires.items() if find_spec(module) is None]
+    def lack(self) -> str | None:
+        """What it needs that is not installed, with the command that installs it."""
+        missing = [name for module, name in self.requires.items() if find_spec(module) is None]
+        return f"needs {' and '.join(missing)}: {install_command(*missing)}" if missing else None
 
 
 class _Hooks:
@@ -83,10 +84,8 @@ def load_backend(backend: str | Backend[Any]) -> Backend[Any]:
     spec = BackendSpec.parse(backend)
     family = _family_of(spec)
     options = spec.validated(family.options)
-    if missing := family.missing():
-        raise MissingDependencyError(
-            f"{spec.target} needs {' and '.join(missing)}: {install_command(*missing)}"
-        )
+    if lack := family.lack():
+        raise MissingDependencyError(f"{spec.target} {lack}")
     try:
         created = family.create(spec.device, options)
     except QDCAError:

@@ -18,6 +18,12 @@ MaxShots = Annotated[int | None, Option(help="Budget for the whole run, rejected
 Seed = Annotated[int | None, Option(help="Makes the run repeatable. Drawn and reported if absent.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
 Out = Annotated[Path | None, Option(help="Folder to write the result to.")]
+Plot = Annotated[
+    Path | None, Option(help="Draw the result into this .png, .svg or .pdf file.", metavar="FILE")
+]
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Replace what an earlier run wrote to --out or --plot.")
+]
 Method = Annotated[
     Literal["qpe", "block-encoding"] | None,
     Option(help="By default QPE, or block encoding on a noisy backend.", rich_help_panel=_CIRCUIT),
