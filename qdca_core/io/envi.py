@@ -121,7 +121,7 @@ def _map_cube(data: Path, header: Header) -> Any:
 
 
 def _listed(header: Header, field: str, count: int) -> list[str] | None:
-    """A list with one entry a band or spectrum. Names can hold commas, so a miscount is no fault."""
+    """One entry a band or spectrum. Names can hold commas, so a miscount is no fault."""
     entries = [entry for entry in np.atleast_1d(header.get(field, [])).tolist() if entry]
     return entries if len(entries) == count else None
 

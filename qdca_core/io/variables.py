@@ -20,7 +20,7 @@ class Variable:
         return self.numeric and sum(side > 1 for side in self.shape) >= 2
 
 
-def choose(variables: Mapping[str, Variable], wanted: str | None) -> str:
+def choose(variables: Mapping[str, Variable], wanted: str | None, flag: str = "--var") -> str:
     """The variable asked for, or else the only one that could be meant."""
     if wanted is not None:
         if wanted not in variables:
@@ -33,7 +33,7 @@ def choose(variables: Mapping[str, Variable], wanted: str | None) -> str:
     if not candidates:
         raise InputError(f"no array of numbers; the file holds {_listing(variables)}")
     if len(candidates) > 1:
-        raise InputError(f"choose an array with --var; the file holds {_listing(variables)}")
+        raise InputError(f"choose one with {flag}; the file holds {_listing(variables)}")
     return candidates[0]
 
 

@@ -1,0 +1,79 @@
+"""Telling numbers that name things (wavelengths, IDs) from numbers that were measured."""
+
+import re
+from enum import Enum
+
+import numpy as np
+from numpy.typing import NDArray
+
+_AXIS = r"wave ?(?:length|number)s?|wvl|wl|lambda|λ|nm|raman shift|m/z|frequency|band|channel"
+_KEY = (
+    r"id|index|idx|no|nr|#|row|name|label|class|target|group|sample|subject|patient|gene|probe|cell"
+    r"|barcode|feature|spectrum|material|pixel|time|timestamp|date|year|unnamed: 0"
+)
+_UNIT = r"(?: ?[(\[].*[)\]]| (?:in |/ ?)?(?:nm|[uµμ]m|cm-1|hz|m?s|min))?"
+_AXIS_NAME = re.compile(rf"(?:{_AXIS}){_UNIT}")
+_KEY_NAME = re.compile(rf"(?:{_KEY})s?(?: ?(?:id|name|no|nr|number|#))?{_UNIT}|.* id|entrez.*")
+_CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
+
+_CONVINCING_LENGTH = 8
+
+
+class Verdict(Enum):
+    MEASURED = "measured"
+    UNCLEAR = "unclear"
+    NAMES = "names"
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[_.\s]+", " ", name.lower()).strip()
+
+
+def names_axis(name: str) -> bool:
+    return _AXIS_NAME.fullmatch(_words(name)) is not None
+
+
+def names_key(name: str) -> bool:
+    """Whether a column with this heading identifies its rows."""
+    return bool(names_axis(name) or _KEY_NAME.fullmatch(_words(name)) or _CAMEL_ID.fullmatch(name))
+
+
+def is_ordered(line: NDArray[np.float64]) -> bool:
+    steps = np.diff(line)
+    return bool((steps > 0).all() or (steps < 0).all())
+
+
+def _is_even(line: NDArray[np.float64]) -> bool:
+    """In order and evenly spaced, but for a few jumps such as removed bands."""
+    if not is_ordered(line):
+        return False
+    steps = np.abs(np.diff(line))
+    typical = np.median(steps)
+    return bool(np.mean(np.abs(steps - typical) <= 0.1 * typical) >= 0.8)
+
+
+def _is_whole(values: NDArray[np.float64]) -> bool:
+    return bool((values == values.round()).all())
+
+
+def judge(line: NDArray[np.float64], others: NDArray[np.float64]) -> Verdict:
+    """Compare a table's first row or column with the ones parallel to it. NaN is no number."""
+    rest = others[np.isfinite(others)]
+    if len(line) < 3 or not np.isfinite(line).all() or not rest.size:
+        return Verdict.MEASURED
+    long = len(line) >= _CONVINCING_LENGTH
+    lone_integers = _is_whole(line) and not _is_whole(rest)
+    above = line.min() > 2 * rest.max()
+    if not is_ordered(line):
+        codes = above and line.min() >= 100 and _is_whole(line) and len(set(line)) == len(line)
+        return Verdict.UNCLEAR if codes else Verdict.MEASURED
+    even = _is_even(line)
+    if even and np.mean([_is_even(other) for other in others[:50]]) > 0.5:
+        return Verdict.MEASURED  # a made-up table, such as 1, 2, 3 over 4, 5, 6
+    if even and long:
+        # One faint or bright ramp among measurements is far rarer than an axis.
+        apart = above or 2 * line.max() < np.quantile(rest, 0.05)
+        return Verdict.NAMES if apart else Verdict.UNCLEAR
+    counts = bool((np.diff(line) == 1).all()) and (line[0] == 0 or len(line) > 3 or lone_integers)
+    like_wavelengths = line.min() >= 100 and (above or lone_integers or (even and len(line) > 4))
+    return Verdict.UNCLEAR if counts or like_wavelengths else Verdict.MEASURED
