@@ -1,15 +1,6 @@
-"""Blocks to gates."""
+"""The one compiler: blocks to whatever a backend accepts, down to gates."""
 
-from collections.abc import Callable, Iterable, Iterator
+from qdca_core.synthesis.divide import compile_divide
+from qdca_core.synthesis.expansion import expand
 
-from qdca_core.ir import Circuit, DivideStep, Operation
-
-
-def expand(
-    operations: Iterable[Operation], accepts: Callable[[Operation], bool]
-) -> Iterator[Operation]:
-    raise NotImplementedError
-
-
-def compile_divide(step: DivideStep, accepts: Callable[[Operation], bool]) -> Circuit:
-    raise NotImplementedError
+__all__ = ["compile_divide", "expand"]

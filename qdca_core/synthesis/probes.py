@@ -1,0 +1,39 @@
+"""Asking a backend which blocks it takes, without building them first."""
+
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from qdca_core.ir import Array, Diagonal, Operation, Qubits, Unitary
+
+Accepts: TypeAlias = Callable[[Operation], bool]
+Operations: TypeAlias = Iterable[Operation]
+
+LARGEST_DENSE = 10  # qubits in a matrix that the compiler builds: a million entries
+LARGEST_SPARSE = 6  # the same for a block with structure, which a dense matrix throws away
+
+
+@cache
+def blank(*shape: int) -> Array:
+    """Read-only zeros that take no memory."""
+    return np.broadcast_to(0.0, shape)
+
+
+def blank_unitary(qubits: Qubits) -> Unitary:
+    return Unitary(qubits, blank(1 << len(qubits), 1 << len(qubits)))
+
+
+def takes_matrix(accepts: Accepts, qubits: Qubits, limit: int = LARGEST_DENSE) -> bool:
+    return 0 < len(qubits) <= limit and accepts(blank_unitary(qubits))
+
+
+def takes_diagonal(accepts: Accepts, qubits: Qubits) -> bool:
+    return accepts(Diagonal(qubits, blank(1 << len(qubits))))
+
+
+def widest_matrix(accepts: Accepts, qubits: Qubits, limit: int) -> int:
+    """On how many of the lowest `qubits` a dense matrix is accepted."""
+    widths = range(min(limit, len(qubits)), 0, -1)
+    return next((width for width in widths if takes_matrix(accepts, qubits[:width])), 0)

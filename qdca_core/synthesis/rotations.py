@@ -1,0 +1,86 @@
+"""Multiplexed rotations and diagonals."""
+
+import numpy as np
+
+from qdca_core.ir import (
+    CX,
+    RY,
+    RZ,
+    Array,
+    Diagonal,
+    GlobalPhase,
+    H,
+    MultiplexedRotation,
+    Unitary,
+    inverted,
+)
+from qdca_core.synthesis.probes import (
+    LARGEST_SPARSE,
+    Accepts,
+    Operations,
+    takes_diagonal,
+    takes_matrix,
+    widest_matrix,
+)
+
+_CHEAP_MATRIX = 4  # qubits up to which one matrix beats a diagonal between two basis changes
+
+
+def gray_angles(angles: Array) -> Array:
+    """The rotations along a Gray code that add up to `angles`, for each row of the last axis."""
+    size = angles.shape[-1]
+    for bit in range(size.bit_length() - 1):
+        pairs = angles.reshape(*angles.shape[:-1], -1, 2, 1 << bit)
+        low, high = pairs[..., 0, :], pairs[..., 1, :]
+        angles = np.stack([low + high, low - high], axis=-2).reshape(angles.shape) / 2
+    steps = np.arange(size)
+    return angles[..., steps ^ steps >> 1]
+
+
+def expand_multiplexor(block: MultiplexedRotation, accepts: Accepts) -> Operations:
+    target, controls, angles = block.target, block.controls, block.angles
+    rotation = RY if block.axis == "y" else RZ
+    if not controls:
+        return [rotation(target, float(angles[0]))]
+    dense = takes_matrix(accepts, block.qubits, LARGEST_SPARSE)
+    cheap = dense and block.axis == "y" and len(block.qubits) <= _CHEAP_MATRIX
+    if not cheap and takes_diagonal(accepts, block.qubits):
+        diagonal = Diagonal(block.qubits, np.outer(angles, [-0.5, 0.5]).ravel())
+        y_to_z = (RZ(target, -np.pi / 2), H(target)) if block.axis == "y" else ()
+        return (*y_to_z, diagonal, *inverted(y_to_z))
+    if dense:
+        return [Unitary(block.qubits, _matrix(block))]
+    # The controls that fit into an accepted matrix stay multiplexed; a Gray code walks the rest.
+    inner = max(0, widest_matrix(accepts, block.qubits, LARGEST_SPARSE) - 1)
+    walked = controls[inner:]
+    parts = gray_angles(angles.reshape(-1, 1 << inner).T).T
+    turns = (
+        [MultiplexedRotation(block.axis, target, controls[:inner], part) for part in parts]
+        if inner
+        else [rotation(target, angle) for angle in parts[:, 0].tolist()]
+    )
+    flips = [CX(control, target) for control in walked]
+    return [
+        operation
+        for step, turn in enumerate(turns, 1)
+        for operation in (turn, flips[min((step & -step).bit_length(), len(flips)) - 1])
+    ]
+
+
+def _matrix(block: MultiplexedRotation) -> Array:
+    half, even = block.angles / 2, 2 * np.arange(len(block.angles))
+    if block.axis == "z":
+        return np.diag(np.exp(np.outer(half, [-1j, 1j]).ravel()))
+    matrix = np.diag(np.cos(half).repeat(2))
+    matrix[even + 1, even], matrix[even, even + 1] = np.sin(half), -np.sin(half)
+    return matrix
+
+
+def expand_diagonal(block: Diagonal, accepts: Accepts) -> Operations:
+    if not block.targets:
+        return [GlobalPhase(float(block.phases[0]))]
+    if takes_matrix(accepts, block.targets, LARGEST_SPARSE):
+        return [Unitary(block.targets, np.diag(np.exp(1j * block.phases)))]
+    target, rest = block.targets[0], block.targets[1:]
+    low, high = block.phases[::2], block.phases[1::2]
+    return MultiplexedRotation("z", target, rest, high - low), Diagonal(rest, (low + high) / 2)
