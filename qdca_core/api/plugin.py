@@ -5,8 +5,6 @@ from qdca_core.backends.contract import Backend, Capabilities, Outcomes
 from qdca_core.backends.dense import (
     ControlledMatrix,
     controlled_matrices,
-    diagonalised,
-    matrix_of,
     reversed_bits,
 )
 from qdca_core.backends.emitting import EmittingBackend, StateVectorBackend
@@ -48,11 +46,9 @@ __all__ = [
     "TooLargeError",
     "choices",
     "controlled_matrices",
-    "diagonalised",
     "draw_outcomes",
     "expand",
     "hookimpl",
-    "matrix_of",
     "require_memory",
     "reversed_bits",
     "simulator_capabilities",

@@ -1,9 +1,9 @@
 """The base class of a fast simulator plugin: it prepares a body once and packs whole batches."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -17,9 +17,9 @@ from qdca_core.synthesis import expand
 
 Evolver: TypeAlias = Callable[[Array], Array]
 
-MOST_OPERATIONS = 10**6  # in one circuit, with its repeats written out
-_DENSE_BLOCKS = (ir.Unitary, ir.Isometry, ir.QFT)
-_WIDEST_POWER = 9  # qubits; the matrix of a repeated step is a state of twice as many
+# Entries of a density matrix times the gates that pass over them: about ten minutes' work.
+MOST_MIXED_WORK = 2**37
+_LEAST_GATE_WORK = 2**15  # what a gate costs in Python, however small the matrix
 
 
 def simulator_capabilities(
@@ -41,8 +41,8 @@ class EngineBackend(StateVectorBackend[Native]):
     With `capabilities.reset`, or without `exact_states`, it needs `mixed_probabilities` too.
     """
 
-    widest_matrix = 11
-    """The most qubits of a block that is emitted as a dense matrix."""
+    widest: ClassVar[Mapping[type[Operation], int]] = {ir.Unitary: 11}
+    """The most qubits on which a kind of block is accepted; a wider one is expanded."""
     packed_qubits = 18
     """Circuits of a batch share one state, told apart by idle label qubits, up to this width."""
 
@@ -57,27 +57,17 @@ class EngineBackend(StateVectorBackend[Native]):
         raise UnsupportedOperationError(f"{self.name} has no density-matrix engine")
 
     def accepts(self, operation: Operation) -> bool:
-        if isinstance(operation, ir.Repeat):
-            return True
         if isinstance(operation, ir.Reset):
             return self.capabilities.reset
-        if isinstance(operation, _DENSE_BLOCKS) and len(operation.qubits) > self.widest_matrix:
-            return False
-        return bool(operation.qubits or isinstance(operation, ir.Gate)) and (
-            type(operation) in self.emitters
-        )
+        if isinstance(operation, ir.Block):
+            widest = self.widest.get(type(operation), len(operation.qubits))
+            if not 0 < len(operation.qubits) <= widest:
+                return False
+        return type(operation) in self.emitters
 
     def emit(self, operations: Iterable[Operation]) -> list[Any]:
-        gates: list[Any] = []
-        for operation in expand(operations, self.accepts):
-            if isinstance(operation, ir.Repeat):
-                once = self.emit(operation.operations)
-                _check_length(len(gates) + len(once) * operation.count)
-                gates += once * operation.count
-            else:
-                emitted = self.emitters[type(operation)](operation)
-                gates += emitted if isinstance(emitted, list) else [emitted]
-        return gates
+        emitted = super().emit(operations)
+        return [gate for item in emitted for gate in (item if isinstance(item, list) else [item])]
 
     def states(self, batch: Batch) -> Array:
         width = batch.body.num_qubits
@@ -96,6 +86,12 @@ class EngineBackend(StateVectorBackend[Native]):
         if self.capabilities.exact_states and not program.resets:
             return super().run(batch, seed)
         require_memory(2 * 4**width, f"a density matrix of {width} qubits")
+        length, most = len(program.operations), MOST_MIXED_WORK // max(4**width, _LEAST_GATE_WORK)
+        if length > most:
+            raise TooLargeError(
+                f"the circuit has {length:,} operations, and a density matrix of {width} qubits "
+                f"takes at most {most:,}; lower steps or clock_qubits, or use backend 'numpy'"
+            )
         rng = np.random.default_rng(seed)
         circuits = (self.emit(batch.preparation(k)) + program.gates for k in range(len(batch)))
         return [
@@ -118,19 +114,13 @@ class _Program:
 
     def __init__(self, backend: EngineBackend[Any], body: Circuit) -> None:
         self.backend, self.body = backend, body
+        self.operations = list(expand(body.operations, backend.accepts))
+        self.resets = any(isinstance(operation, ir.Reset) for operation in self.operations)
         self._evolvers: dict[int, Evolver] = {}
 
     @cached_property
-    def operations(self) -> list[Operation]:
-        return list(expand(self.body.operations, self.backend.accepts))
-
-    @cached_property
-    def resets(self) -> bool:
-        return _resets(self.operations)
-
-    @cached_property
     def gates(self) -> list[Any]:
-        return self.backend.emit(map(self._folded, self.operations))
+        return self.backend.emit(self.operations)
 
     def states(self, batch: Batch) -> Array:
         width = self.body.num_qubits
@@ -148,21 +138,3 @@ class _Program:
             evolved = self._evolvers[labels](packed.ravel()).reshape(packed.shape)
             np.multiply(evolved[: len(inputs)], scale, out=states[start : start + len(inputs)])
         return states
-
-    def _folded(self, operation: Operation) -> Operation:
-        return operation
-
-
-def _resets(operations: Iterable[Operation]) -> bool:
-    return any(
-        isinstance(op, ir.Reset) or (isinstance(op, ir.Repeat) and _resets(op.operations))
-        for op in operations
-    )
-
-
-def _check_length(operations: int) -> None:
-    if operations > MOST_OPERATIONS:
-        raise TooLargeError(
-            f"the circuit has at least {operations:,} operations and a simulator takes "
-            f"{MOST_OPERATIONS:,}; lower steps or clock_qubits, or use backend 'numpy'"
-        )

@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from braket.circuits import Circuit
 from braket.default_simulator import DensityMatrixSimulation, gate_operations
+from braket.default_simulator.operation import GateOperation
 from braket.default_simulator.simulation_strategies.single_operation_strategy import (
     apply_operations,
 )
@@ -19,7 +20,6 @@ from qdca_core.api.plugin import (
     Evolver,
     controlled_matrices,
     expand,
-    matrix_of,
     reversed_bits,
     simulator_capabilities,
 )
@@ -29,17 +29,28 @@ _WIDEST_PIECE = 6  # qubits; a wider diagonal is cheaper as several controlled m
 _WIDEST_WRITTEN = 3  # qubits; wider matrices are too slow for LocalSimulator to parse
 
 
-def _matrix(piece: ControlledMatrix) -> Any:
-    qubits = (*piece.controls, *piece.targets[::-1])
-    return gate_operations.Unitary(qubits, piece.matrix, ctrl_modifiers=piece.bits)
+class _Matrix(GateOperation):  # type: ignore[misc]
+    """The engine applies a matrix under controls, but its own `Unitary` refuses to hold one."""
+
+    def __init__(self, piece: ControlledMatrix) -> None:
+        super().__init__((*piece.controls, *piece.targets[::-1]), ctrl_modifiers=piece.bits)
+        self._matrix = piece.matrix.astype(complex, copy=False)
+
+    @property
+    def _base_matrix(self) -> Array:
+        return self._matrix
+
+    @property
+    def gate_type(self) -> str:
+        return "unitary"
 
 
-def _dense(block: ir.Unitary | ir.Isometry | ir.QFT) -> Any:
-    return _matrix(ControlledMatrix(matrix_of(block), block.qubits))
+def _dense(block: ir.Unitary) -> Any:
+    return _Matrix(ControlledMatrix(block.matrix, block.qubits))
 
 
-def _pieces(block: ir.Diagonal | ir.MultiplexedRotation) -> list[Any]:
-    return [_matrix(piece) for piece in controlled_matrices(block, _WIDEST_PIECE)]
+def _pieces(block: ir.MultiplexedRotation) -> list[Any]:
+    return [_Matrix(piece) for piece in controlled_matrices(block, _WIDEST_PIECE)]
 
 
 class LocalBackend(EngineBackend[Circuit]):
@@ -54,9 +65,6 @@ class LocalBackend(EngineBackend[Circuit]):
         ir.GlobalPhase: lambda op: gate_operations.GPhase((0,), op.angle),
         ir.Reset: lambda op: gate_operations.Reset(op.qubits),
         ir.Unitary: _dense,
-        ir.Isometry: _dense,
-        ir.QFT: _dense,
-        ir.Diagonal: _pieces,
         ir.MultiplexedRotation: _pieces,
     }
     packages = ("amazon-braket-sdk", "amazon-braket-default-simulator")

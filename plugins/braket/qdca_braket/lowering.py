@@ -7,13 +7,12 @@ import numpy as np
 from braket.circuits import Circuit, Gate, Instruction, Noise
 
 from qdca_core import ir
-from qdca_core.api.plugin import matrix_of
 
 RESET_KRAUS = [np.array([[1, 0], [0, 0]], complex), np.array([[0, 1], [0, 0]], complex)]
 
 
-def _unitary(block: ir.Unitary | ir.Isometry) -> Instruction:
-    return Instruction(Gate.Unitary(matrix_of(block)), block.qubits[::-1])
+def _unitary(block: ir.Unitary) -> Instruction:
+    return Instruction(Gate.Unitary(block.matrix), block.qubits[::-1])
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Instruction]] = {
@@ -28,7 +27,6 @@ GATES: Mapping[type[ir.Operation], Callable[[Any], Instruction]] = {
 # What simulators take besides. None is controlled: LocalSimulator drops the control of a Unitary.
 SIMULATOR_ONLY: Mapping[type[ir.Operation], Callable[[Any], Instruction]] = {
     ir.Unitary: _unitary,
-    ir.Isometry: _unitary,
     ir.Reset: lambda op: Instruction(Noise.Kraus(RESET_KRAUS), op.target),
 }
 

@@ -7,7 +7,6 @@ import cirq
 import numpy as np
 
 from qdca_core import ir
-from qdca_core.api.plugin import matrix_of
 
 
 def line(qubits: Iterable[int]) -> list[cirq.LineQubit]:
@@ -20,8 +19,8 @@ def matrix_gate(matrix: ir.Array, qubits: ir.Qubits) -> cirq.Operation:
     return cirq.MatrixGate(matrix, name=name, unitary_check=False).on(*line(qubits))
 
 
-def dense(block: ir.Unitary | ir.Isometry | ir.QFT) -> cirq.Operation:
-    return matrix_gate(matrix_of(block), block.qubits)
+def dense(block: ir.Unitary) -> cirq.Operation:
+    return matrix_gate(block.matrix, block.qubits)
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {

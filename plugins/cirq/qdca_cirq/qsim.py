@@ -16,7 +16,7 @@ from qdca_core.ir import Array
 _WIDEST_MATRIX, _WIDEST_CONTROLLED = 6, 4
 
 
-def _pieces(block: ir.Diagonal | ir.MultiplexedRotation) -> list[cirq.Operation]:
+def _pieces(block: ir.MultiplexedRotation) -> list[cirq.Operation]:
     return [
         matrix_gate(piece.matrix, piece.targets).controlled_by(
             *line(piece.controls), control_values=piece.bits[::-1]
@@ -32,13 +32,10 @@ class QsimBackend(EngineBackend[cirq.Circuit]):
         **GATES,
         ir.GlobalPhase: lambda op: matrix_gate(np.exp(1j * op.angle) * np.eye(2), (0,)),
         ir.Unitary: dense,
-        ir.Isometry: dense,
-        ir.QFT: dense,
-        ir.Diagonal: _pieces,
         ir.MultiplexedRotation: _pieces,
     }
     packages = ("cirq-core", "qsimcirq")
-    widest_matrix = _WIDEST_MATRIX
+    widest: ClassVar = {ir.Unitary: _WIDEST_MATRIX}
 
     def __init__(self, options: QsimOptions | None = None) -> None:
         self.capabilities = simulator_capabilities(single=True)

@@ -8,17 +8,12 @@ import numpy as np
 from qdca_cirq import CirqOptions
 from qdca_cirq.lowering import GATES, assemble, dense, line
 from qdca_core import ir
-from qdca_core.api.plugin import EngineBackend, Evolver, diagonalised, simulator_capabilities
+from qdca_core.api.plugin import EngineBackend, Evolver, simulator_capabilities
 from qdca_core.ir import Array
 
 
 def _diagonal(block: ir.Diagonal) -> cirq.Operation:
     return cirq.DiagonalGate(block.phases.tolist()).on(*line(block.qubits))
-
-
-def _multiplexed(rotation: ir.MultiplexedRotation) -> list[cirq.Operation]:
-    parts = diagonalised(rotation)
-    return [_diagonal(part) if isinstance(part, ir.Diagonal) else dense(part) for part in parts]
 
 
 class CirqBackend(EngineBackend[cirq.Circuit]):
@@ -27,10 +22,8 @@ class CirqBackend(EngineBackend[cirq.Circuit]):
     emitters: ClassVar = {
         **GATES,
         ir.Unitary: dense,
-        ir.Isometry: dense,
         ir.QFT: lambda op: cirq.qft(*line(op.qubits), inverse=op.adjoint),
         ir.Diagonal: _diagonal,
-        ir.MultiplexedRotation: _multiplexed,
     }
     packages = ("cirq-core",)
 

@@ -7,16 +7,10 @@ import numpy as np
 import pennylane as qml
 
 from qdca_core import ir
-from qdca_core.api.plugin import matrix_of
 
 
-def _dense(block: ir.Unitary | ir.Isometry) -> Any:
-    return qml.QubitUnitary(matrix_of(block), block.qubits[::-1])
-
-
-def _fourier(block: ir.QFT) -> Any:
-    transform = qml.QFT(block.qubits[::-1])
-    return qml.adjoint(transform) if block.adjoint else transform
+def _dense(block: ir.Unitary) -> Any:
+    return qml.QubitUnitary(block.matrix, block.qubits[::-1])
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
@@ -30,12 +24,7 @@ GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
 
 BLOCKS: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
     ir.Unitary: _dense,
-    ir.Isometry: _dense,
-    ir.QFT: _fourier,
     ir.Diagonal: lambda op: qml.DiagonalQubitUnitary(np.exp(1j * op.phases), op.qubits[::-1]),
-    ir.MultiplexedRotation: lambda op: qml.SelectPauliRot(
-        op.angles, op.controls[::-1], op.target, op.axis.upper()
-    ),
     ir.Reset: lambda op: qml.ResetError(1.0, 0.0, op.target),
 }
 

@@ -10,7 +10,6 @@ from qdca_core import ir
 from qdca_core.api.plugin import (
     EngineBackend,
     Evolver,
-    diagonalised,
     reversed_bits,
     simulator_capabilities,
 )
@@ -24,12 +23,7 @@ _DEFAULT, _MIXED = "lightning.qubit", "default.mixed"
 class SimulatorBackend(EngineBackend[Any]):
     """With no device named: lightning.qubit, or default.mixed for a circuit that resets qubits."""
 
-    emitters: ClassVar = {
-        **GATES,
-        **BLOCKS,
-        # Devices would decompose a SelectPauliRot into twice as many gates as it has angles.
-        ir.MultiplexedRotation: lambda op: [BLOCKS[type(part)](part) for part in diagonalised(op)],
-    }
+    emitters: ClassVar = {**GATES, **BLOCKS}
     packages = ("pennylane", "pennylane-lightning")
 
     def __init__(self, device: str = "", c_dtype: str | None = None) -> None:

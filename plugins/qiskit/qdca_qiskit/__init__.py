@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
+from qdca_qiskit.ibm import FAMILIES
 
 
 class AerOptions(Options):
@@ -37,4 +38,4 @@ def qdca_devices() -> list[DeviceFamily]:
         options=AerOptions,
         requires={"qiskit": "qiskit", "qiskit_aer": "qiskit-aer"},
     )
-    return [aer]
+    return [aer, *FAMILIES]

@@ -37,6 +37,7 @@ class AerBackend(EngineBackend[QuantumCircuit]):
         body = assemble([*gates, (SaveStatevector(width), qubits)], width)
 
         def evolve(state: Array) -> Array:
+            state = state * np.exp(1j * body.global_phase)  # which set_statevector overwrites
             start = assemble([(Instruction("set_statevector", width, 0, [state]), qubits)], width)
             start.compose(body, inplace=True, copy=False)
             return self._execute(start, "statevector", "statevector")

@@ -8,14 +8,15 @@ from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import Reset, library
 
 from qdca_core import ir
-from qdca_core.api.plugin import diagonalised, matrix_of
 
 # An instruction and the indices of its qubits.
 Placed: TypeAlias = tuple[Any, ir.Qubits]
 
 
-def _unitary(block: ir.Unitary | ir.Isometry | ir.QFT) -> Placed:
-    return library.UnitaryGate(matrix_of(block), check_input=False), block.qubits
+def _unitary(block: ir.Unitary) -> Placed:
+    # The copy is needed: Aer silently transposes a read-only matrix, and the IR's are read-only.
+    matrix = np.array(block.matrix, complex)
+    return library.UnitaryGate(matrix, check_input=False), block.qubits
 
 
 def _diagonal(block: ir.Diagonal) -> Placed:
@@ -33,11 +34,9 @@ GATES: Mapping[type[ir.Operation], Callable[[Any], Placed]] = {
 }
 
 # Aer runs each of these as it is, so a lowered circuit needs no transpiling.
-BLOCKS: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
+BLOCKS: Mapping[type[ir.Operation], Callable[[Any], Placed]] = {
     ir.Unitary: _unitary,
-    ir.Isometry: _unitary,
     ir.Diagonal: _diagonal,
-    ir.MultiplexedRotation: lambda op: [BLOCKS[type(part)](part) for part in diagonalised(op)],
 }
 
 
