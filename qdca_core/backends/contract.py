@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from qdca_core.errors import UnsupportedOperationError
+from qdca_core.errors import TooLargeError, UnsupportedOperationError
 from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Reset
 
 if TYPE_CHECKING:
@@ -89,6 +89,15 @@ class Backend(ABC, Generic[Native]):
         return isinstance(operation, GATES) or (
             isinstance(operation, Reset) and self.capabilities.reset
         )
+
+    def admit(self, step: DivideStep) -> None:
+        """Refuse a divide step that cannot run here, before time is spent compiling it."""
+        limit = self.capabilities.max_qubits
+        if limit is not None and step.compiled_qubits > limit:
+            raise TooLargeError(
+                f"the circuit needs {step.compiled_qubits} qubits and {self.name} takes {limit}; "
+                "try method 'block-encoding', fewer clock qubits or backend 'numpy'"
+            )
 
     @abstractmethod
     def lower(self, circuit: Circuit) -> Native:

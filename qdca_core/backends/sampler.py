@@ -70,13 +70,8 @@ class RowSampler:
     @cached_property
     def body(self) -> Circuit:
         """The operator, compiled for the backend. It never sees a direction."""
-        body = compile_divide(self.step, self.backend.accepts)
-        limit = self.backend.capabilities.max_qubits
-        if limit is not None and body.num_qubits > limit:
-            raise TooLargeError(
-                f"the circuit needs {body.num_qubits} qubits and {self.backend.name} has {limit}"
-            )
-        return body
+        self.backend.admit(self.step)
+        return compile_divide(self.step, self.backend.accepts)
 
     def sample(
         self, directions: object, shots: int | Sequence[int], rng: np.random.Generator

@@ -123,6 +123,13 @@ class DivideStep(Value):
         """The qubits that hold the direction: the low ones of the index register."""
         return tuple(range(qubits_for(self.matrix.shape[1])))
 
+    @property
+    def compiled_qubits(self) -> int:
+        """The width once compiled. Exact simulation is rewritten so that it needs no flag."""
+        if self.simulation != "exact":
+            return self.body().num_qubits
+        return self.matrix.index_qubits + (0 if self.clock is None else self.clock.qubits) + 1
+
     @cached_property
     def response(self) -> Array:
         """f(S): under exact simulation, direction b keeps the amplitudes U f(S) V^T b."""

@@ -1,0 +1,75 @@
+import json
+
+import numpy as np
+import pytest
+
+import qdca_core as qdca
+from qdca_core.api.scene import demo_scene
+
+SCENE, PURE = demo_scene()
+
+
+@pytest.fixture
+def file(tmp_path):
+    np.savetxt(tmp_path / "scene.csv", SCENE.reshape(64, -1).T, delimiter=",")
+    return tmp_path / "scene.csv"
+
+
+def test_the_demo_finds_the_known_pixels(cli):
+    done = cli("demo", "--json")
+    report = json.loads(done.out)
+    assert (done.status, sorted(report["anchors"]), report["correct"]) == (0, PURE, True)
+    assert "(line 1, sample 1)" in cli("demo").out
+
+
+def test_json_is_one_object_with_the_scalar_fields(cli, file):
+    done = cli("factor", file, "--rank", 3, "--transpose", "--json")
+    report = json.loads(done.out)
+    assert (done.status, sorted(report["anchors"]), report["converged"]) == (0, PURE, True)
+    assert report["error"] < 1e-9
+    assert report["shots"] >= report["kept"] > report["circuits"] > 0
+    assert 3 <= report["rows_checked"] <= 64
+
+
+def test_a_budget_that_runs_out_is_said_and_exits_1(cli, file, tmp_path):
+    done = cli("factor", file, "-r", 3, "--transpose", "--max-shots", 20, "--out", tmp_path / "o")
+    assert done.status == 1
+    assert "not converged" in done.err
+    stored = json.loads((tmp_path / "o" / "run.json").read_text())
+    assert not stored["converged"]
+    assert stored["shots"] <= 20
+
+
+def test_what_out_stores_repeats_the_run(cli, file, tmp_path):
+    cli("factor", file, "-r", 3, "--transpose", "--clock-qubits", 4, "--out", tmp_path / "o")
+    stored = json.loads((tmp_path / "o" / "run.json").read_text())
+    names = ["rank", "backend", "strategy", "max_shots", "seed", "method", "clock_qubits", "simulation", "steps"]
+    again = qdca.factor(qdca.read(**stored["source"]), **{name: stored[name] for name in names})
+    assert again.summary().items() <= stored.items()
+    assert (stored["format"], stored["version"]) == ("qdca-result", 1)
+    assert stored["versions"]["numpy"] == np.__version__
+
+
+def test_a_picture_is_written_and_not_replaced_unasked(cli, tmp_path):
+    assert cli("demo", "--plot", tmp_path / "a.png").status == 0
+    picture = (tmp_path / "a.png").read_bytes()
+    assert picture.startswith(b"\x89PNG")
+    refused = cli("demo", "--plot", tmp_path / "a.png")
+    assert (refused.status, refused.out) == (2, "")
+    assert (tmp_path / "a.png").read_bytes() == picture
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--rank", 0], "rank"),
+        (["--rank", 3, "--backend", "nmupy"], "Did you mean numpy"),
+        (["--rank", 3, "--max-shots", -5], "max_shots"),
+        (["--rank", 3, "--plot", "a.gif"], "must end in"),
+        (["--rank", 3, "--out", __file__], "is a file"),
+    ],
+)
+def test_bad_usage_gets_one_line_and_exits_2(cli, file, arguments, message):
+    done = cli("factor", file, *arguments)
+    assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
+    assert message in done.err

@@ -1,0 +1,91 @@
+import csv
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qdca_core as qdca
+from qdca_core.api import saving
+from qdca_core.api.scene import demo_scene
+
+MIXTURES = np.array([[2.0, 2, 1], [4, 0, 1], [1, 3, 1], [0, 4, 1]])
+NAMES = ["mix", "=cmd|' /C calc'!A0", "other", "<b>é\x1b[2J</b>"]
+
+
+@pytest.fixture(scope="module")
+def labelled():
+    return qdca.factor(pd.DataFrame(MIXTURES, index=NAMES, columns=["a", "+b", "c"]), 2, seed=0)
+
+
+def table(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_anchors_carry_their_labels(labelled):
+    assert dict(zip(labelled.anchors, labelled.labels, strict=True)) == {1: NAMES[1], 3: NAMES[3]}
+    assert np.allclose(labelled.weights @ labelled.basis, MIXTURES)
+
+
+def test_labels_stay_text_in_a_notebook_and_a_terminal(labelled):
+    assert "&lt;b&gt;" in labelled._repr_html_()
+    assert "<b>" not in labelled._repr_html_()
+    assert "\x1b" not in repr(labelled)
+
+
+def test_a_masked_cube_keeps_its_own_coordinates():
+    scene, pure = demo_scene()
+    cube = np.ma.array(scene.copy())
+    cube[0] = -9999
+    cube[0] = np.ma.masked
+    result = qdca.factor(cube, 3, seed=0)
+    assert sorted(result.labels) == [divmod(row, 8) for row in pure]
+    assert not result.abundances[0].any()
+    assert np.allclose(result.abundances[1:] @ result.basis, scene[1:])
+
+
+def test_an_unseeded_run_reports_the_seed_that_repeats_it():
+    first = qdca.factor(demo_scene()[0], 3)
+    assert qdca.factor(demo_scene()[0], 3, seed=first.seed).summary() == first.summary()
+
+
+def test_saved_files_hold_the_result_with_labels_as_text(labelled, tmp_path):
+    labelled.save(tmp_path / "new" / "run")
+    folder = tmp_path / "new" / "run"
+    assert np.array_equal(np.load(folder / "weights.npy"), labelled.weights)
+    assert np.array_equal(np.load(folder / "basis.npy"), labelled.basis)
+    heading, *rows = table(folder / "weights.csv")
+    assert heading == ["row", "label", "anchor 0", "anchor 1"]
+    assert np.array_equal([list(map(float, row[2:])) for row in rows], labelled.weights)
+    assert rows[1][1] == "'" + NAMES[1]
+    assert table(folder / "basis.csv")[0] == ["row", "label", "a", "'+b", "c"]
+    assert [int(row[0]) for row in table(folder / "anchors.csv")[1:]] == labelled.anchors.tolist()
+
+
+def test_another_run_is_replaced_only_when_asked_and_other_files_never(labelled, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    labelled.save(tmp_path)
+    before = (tmp_path / "run.json").read_text()
+    other = qdca.factor(MIXTURES, 2, seed=5)
+    with pytest.raises(qdca.InputError, match="--overwrite"):
+        other.save(tmp_path)
+    assert (tmp_path / "run.json").read_text() == before
+    other.save(tmp_path, overwrite=True)
+    assert json.loads((tmp_path / "run.json").read_text())["seed"] == 5
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_failed_write_leaves_what_was_there(labelled, tmp_path, monkeypatch):
+    labelled.save(tmp_path / "old")
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    def full_disk(*distributions):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(saving, "versions", full_disk)
+    for name in ("old", "new"):
+        with pytest.raises(qdca.InputError, match="No space left"):
+            labelled.save(tmp_path / name, overwrite=True)
+    assert set(tmp_path.rglob("*")) == {tmp_path / "old", *before}
+    assert all(path.read_bytes() == content for path, content in before.items())
