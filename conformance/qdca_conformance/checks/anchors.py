@@ -1,0 +1,1 @@
+"""Tier `anchors`: the whole algorithm, on a scene whose anchors are known."""

@@ -1,0 +1,177 @@
+"""The wrapper through which checks reach a backend. It vets the form of every answer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from traceback import extract_tb
+from typing import Any
+
+import numpy as np
+
+from qdca_conformance.findings import ConformanceError
+from qdca_conformance.report import Route
+from qdca_conformance.wording import circuit_text
+from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
+from qdca_core.backends.jobs import JobBackend
+from qdca_core.errors import QDCAError, UnsupportedOperationError
+from qdca_core.ir import Array, Batch, Circuit, DivideStep, Gate, Operation, describe
+from qdca_core.synthesis import expand
+
+# Hardware may report that some shots did not succeed.
+_LEAST_SUCCESSFUL = 0.9
+
+
+def is_gate(operation: Operation) -> bool:
+    return isinstance(operation, Gate)
+
+
+@dataclass
+class Usage:
+    """The work that a check asked for."""
+
+    circuits: int = 0
+    shots: int = 0
+    cost_usd: float = 0.0
+
+
+class Probe(Backend[Any]):
+    """`backend` on one route: given blocks as they are, or with every block expanded to gates."""
+
+    def __init__(self, backend: Backend[Any], route: Route, has_jobs: bool) -> None:
+        self.backend, self.route, self.has_jobs = backend, route, has_jobs
+        self.capabilities, self.spec = backend.capabilities, backend.name
+        self.usage = Usage()
+        self._last: tuple[Circuit, Circuit] | None = None
+
+    def accepts(self, operation: Operation) -> bool:
+        return is_gate(operation) if self.route == "gates" else self.backend.accepts(operation)
+
+    def lower(self, circuit: Circuit) -> Any:
+        circuit = self._routed(circuit)
+        with self.blamed("lower", Batch.single(circuit)):
+            return self.backend.lower(circuit)
+
+    def states(self, batch: Batch) -> Array:
+        routed = replace(batch, body=self._routed(batch.body))
+        with self.blamed("states", batch):
+            states = np.asarray(self.backend.states(routed), complex)
+        if states.shape != (shape := (len(batch), 1 << batch.body.num_qubits)):
+            cause = "`states` drops idle qubits, or does not return one row per circuit"
+            raise ConformanceError(circuit_text(batch), f"shape {shape}", states.shape, cause)
+        return states
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        routed = replace(batch, body=self._routed(batch.body))
+        self.count(batch.shots)
+        with self.blamed("run", batch):
+            results = self.backend.run(routed, seed)
+        if not isinstance(results, list | tuple) or len(results) != len(batch):
+            raise ConformanceError(
+                circuit_text(batch),
+                f"a list of {len(batch)} Outcomes",
+                f"{len(results)} results" if isinstance(results, list) else type(results).__name__,
+                "`run` does not return one result per circuit",
+            )
+        for k, result in enumerate(results):
+            if problem := _malformed(result, batch.body) or self._miscounted(
+                result, batch.shots[k]
+            ):
+                raise ConformanceError(circuit_text(batch, k), *problem)
+        return list(results)
+
+    def count(self, shots: tuple[int, ...]) -> None:
+        """Add a batch to the usage, at the price of one task for each circuit."""
+        prices = self.capabilities
+        self.usage.circuits += len(shots)
+        self.usage.shots += sum(shots)
+        self.usage.cost_usd += len(shots) * prices.cost_per_task + sum(shots) * prices.cost_per_shot
+
+    @contextmanager
+    def blamed(self, method: str, subject: Batch | str) -> Iterator[None]:
+        """Turn whatever the backend raises, `sys.exit` and `pytest.skip` too, into a failure."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            # A time-out or the spending cap is no verdict on the backend. It ends the run, which
+            # the journal can then resume without paying again.
+            unsupported = isinstance(error, UnsupportedOperationError)
+            if self.has_jobs and isinstance(error, QDCAError) and not unsupported:
+                raise
+            place = extract_tb(error.__traceback__)[-1]
+            raise ConformanceError(
+                subject if isinstance(subject, str) else circuit_text(subject),
+                f"a result from `{method}`",
+                f"{type(error).__name__}: {error}",
+                f"the error raised at {place.filename}:{place.lineno}",
+            ) from error
+
+    def _routed(self, circuit: Circuit) -> Circuit:
+        """Like the core, give the backend the same body object for as long as it is the same."""
+        if self.route == "native":
+            return circuit
+        if self._last is None or self._last[0] is not circuit:
+            gates = tuple(expand(circuit.operations, is_gate))
+            self._last = circuit, replace(circuit, operations=gates)
+        return self._last[1]
+
+    def _miscounted(self, result: Outcomes, shots: int) -> tuple[str, str, str] | None:
+        total = float(result.counts.sum())
+        least = shots * _LEAST_SUCCESSFUL if self.has_jobs and self.capabilities.noisy else shots
+        rounding = 1e-5 * shots if result.counts.dtype.kind == "f" else 0
+        if least - rounding <= total <= shots + rounding:
+            return None
+        cause = "counts are rounded probabilities, or this circuit's `batch.shots` is not used"
+        return f"{shots} shots", f"{total:.10g} shots", cause
+
+
+class ClosedFormProbe(ClosedFormBackend):
+    """The closed form of a probe's backend, which `factor` calls in place of `run`."""
+
+    def __init__(self, probe: Probe, backend: ClosedFormBackend) -> None:
+        self._probe, self._backend = probe, backend
+        self.capabilities, self.spec = probe.capabilities, f"the closed form of {probe.name}"
+
+    def lower(self, circuit: Circuit) -> Any:
+        return self._probe.lower(circuit)
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        return self._probe.run(batch, seed)
+
+    def kept_counts(
+        self, step: DivideStep, directions: Array, shots: tuple[int, ...], seed: int
+    ) -> Array:
+        self._probe.count(shots)
+        with self._probe.blamed("kept_counts", describe(step)):
+            counts = np.asarray(self._backend.kept_counts(step, directions, shots, seed))
+        shape = (len(directions), step.matrix.shape[0])
+        if not (counts.shape == shape and counts.min() >= 0 and all(counts.sum(axis=1) <= shots)):
+            expected = f"counts of shape {shape} that sum to at most {shots}"
+            raise ConformanceError(describe(step), expected, counts, "`kept_counts` miscounts")
+        return counts
+
+
+def queues_jobs(backend: Backend[Any]) -> bool:
+    return isinstance(backend, JobBackend)
+
+
+def _malformed(result: object, circuit: Circuit) -> tuple[str, str, str] | None:
+    """What was expected of the result's form, what was observed and why; None if it is sound."""
+    if not isinstance(result, Outcomes):
+        return "Outcomes", type(result).__name__, "`run` returns the vendor's own result"
+    values, counts = result.values, result.counts
+    if not (
+        isinstance(values, np.ndarray)
+        and isinstance(counts, np.ndarray)
+        and values.shape == counts.shape == (values.size,)
+        and values.dtype.kind in "iu"
+        and counts.dtype.kind in "iuf"
+        and (counts >= 0).all()
+    ):
+        expected = "two 1-D arrays of one length: integer values, and counts that are not negative"
+        return expected, repr(result), "the result is not decoded; see `Outcomes.from_bits`"
+    if len(stray := values[(values < 0) | (values >= (limit := 1 << len(circuit.measure.qubits)))]):
+        cause = "qubits outside `measure.qubits` are read, or the integer type overflows"
+        return f"outcomes from 0 to {limit - 1}", f"outcome {stray[0]}", cause
+    return None

@@ -1,0 +1,73 @@
+"""Running checks on a backend, under one seed and one spending cap."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from typing import Any
+
+from qdca_conformance.catalogue import CHECKS, Check, select
+from qdca_conformance.findings import ConformanceError, NotApplicableError
+from qdca_conformance.probe import Probe, queues_jobs
+from qdca_conformance.report import CheckResult, Report, Status
+from qdca_conformance.statistics import FALSE_FAILURE_RATE
+from qdca_conformance.trial import Trial
+from qdca_core.backends.contract import Backend
+from qdca_core.backends.registry import load_backend
+from qdca_core.backends.runs import open_run
+from qdca_core.installation import versions
+
+
+def run_suite(
+    backend: str | Backend[Any],
+    *,
+    only: Iterable[str] | None = None,
+    seed: int | None = None,
+    progress: Callable[[CheckResult], None] | None = None,
+) -> Report:
+    """Run every check, or those that `only` names, once each. `progress` gets each result."""
+    checks = CHECKS if only is None else select(only)
+    backend = load_backend(backend)
+    installed = versions("qdca-conformance", *backend.packages)
+    results = []
+    with open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as run:
+        for check in checks:
+            probe = Probe(run.backend, check.route, queues_jobs(backend))
+            results.append(_run_check(check, probe, run.seed))
+            if progress:
+                progress(results[-1])
+    return Report(
+        backend=backend.name,
+        capabilities=asdict(backend.capabilities),
+        versions=installed,
+        seed=run.seed,
+        false_failure_rate=FALSE_FAILURE_RATE,
+        complete=checks == CHECKS,
+        results=tuple(results),
+    )
+
+
+def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:
+    # Seeded by name, a check does the same alone as in the whole suite.
+    identity = zlib.crc32(check.name.encode())
+    trial = Trial(probe, FALSE_FAILURE_RATE / len(CHECKS), identity, [identity, seed])
+    failure, reason, start = None, None, time.perf_counter()
+    status: Status
+    try:
+        check.function(trial)
+        status = "passed" if trial.distance is None else "measured"
+    except ConformanceError as error:
+        status, failure = "failed", error.failure
+    except NotApplicableError as error:
+        status, reason = "skipped", str(error)
+    return CheckResult(
+        name=check.name,
+        route=check.route,
+        status=status,
+        seconds=round(time.perf_counter() - start, 3),
+        circuits=probe.usage.circuits,
+        shots=probe.usage.shots,
+        distance=trial.distance,
+        failure=failure,
+        skipped_because=reason,
+    )
