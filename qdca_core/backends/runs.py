@@ -106,7 +106,8 @@ def _journalled(
         run, seed = journal.resume_or_start(target, fingerprint, seed, skip=ended)
         elsewhere = sum(cost for other, cost in spending.items() if other != run)
         budget = Budget(journal, run, device.max_cost, _shared_cap.get(), elsewhere)
-        with _alone_on(journal, run):
+        busy = f"Another process is working on run {run}. Waiting to share its results."
+        with journal.working_on(run, when_busy=lambda: log.warning(busy)):
             if spent := journal.spent(run):
                 log.warning("Reusing run %d, whose jobs cost %s.", run, dollars(spent))
             backend = JournalledBackend(device, journal, run, budget)
@@ -120,17 +121,3 @@ def _journalled(
                 journal.set_status(run, "finished")
             else:
                 undelivered.append((journal.path, run))
-
-
-@contextmanager
-def _alone_on(journal: Journal, run: int) -> Iterator[None]:
-    lock = journal.lock(run)
-    try:
-        lock.acquire(blocking=False)
-    except TimeoutError:
-        log.warning("Another process is working on run %d. Waiting to share its results.", run)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()

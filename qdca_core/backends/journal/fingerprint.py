@@ -19,6 +19,7 @@ _PROJECTIONS = 4
 _ENTRIES_AT_ONCE = 1 << 20
 _ROUNDING = 1e-11  # per entry, relative to its row
 _DARKEST_ROW = 1e-3  # of the median row; a row below that may be nothing but rounding error
+_NO_DATA = 1e20  # rows past this mark missing pixels, and do not count towards that median
 # Directions are computed from the data, which amplifies rounding. Telling states this close apart
 # would take about 10^10 shots.
 _SAME_STATE = 1e-5
@@ -112,7 +113,7 @@ def _sketch(array: Any) -> tuple[list[float], float]:
         parts = [matrix[start : start + step] @ right for start in range(0, rows, step)]
     projected = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
     scales = np.abs(projected).max(axis=1, keepdims=True)
-    lit = scales[scales > 0]
+    lit = scales[(scales > 0) & (scales < _NO_DATA)]
     scales = scales.clip(_DARKEST_ROW * np.quantile(lit, 0.5, method="lower") if len(lit) else 1)
     features: Array = np.hstack([projected / scales, np.log(scales)])
     sketch = (features * random.standard_normal(features.shape)).sum(axis=0)

@@ -5,7 +5,7 @@ import os
 import secrets
 import sqlite3
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from qdca_core.backends.contract import Outcomes
 from qdca_core.backends.jobs import Task
@@ -103,9 +103,19 @@ class Journal:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
-    def lock(self, run: int) -> BaseFileLock:
-        """The right to work on a run. The system takes it back when its holder dies."""
-        return FileLock(self.path.with_name("locks") / str(run), mode=0o600)
+    @contextmanager
+    def working_on(self, run: int, when_busy: Callable[[], None]) -> Iterator[None]:
+        """Wait to be the only one on a run. The system frees the lock when its holder dies."""
+        lock = FileLock(self.path.with_name("locks") / str(run), mode=0o600)
+        try:
+            lock.acquire(blocking=False)
+        except TimeoutError:
+            when_busy()
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
 
     def resume_or_start(
         self, backend: str, request: Fingerprint, seed: int | None, skip: Collection[int]
