@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import takewhile
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
@@ -17,6 +18,10 @@ from qdca_core.synthesis import expand
 
 Evolver: TypeAlias = Callable[[Array], Array]
 
+# The circuits of a batch share one state, told apart by idle label qubits, up to this width. That
+# spares the SDK's overhead per circuit and per gate, which outweighs the arithmetic on small states.
+_PACKED_QUBITS = 18
+_NARROWEST_SPLIT = 12  # qubits; below, a second call to the engine costs more than it saves
 # Entries of a density matrix times the gates that pass over them: about ten minutes' work.
 MOST_MIXED_WORK = 2**37
 _LEAST_GATE_WORK = 2**15  # what a gate costs in Python, however small the matrix
@@ -43,8 +48,6 @@ class EngineBackend(StateVectorBackend[Native]):
 
     widest: ClassVar[Mapping[type[Operation], int]] = {ir.Unitary: 11}
     """The most qubits on which a kind of block is accepted; a wider one is expanded."""
-    packed_qubits = 18
-    """Circuits of a batch share one state, told apart by idle label qubits, up to this width."""
 
     _program: "_Program | None" = None
 
@@ -116,25 +119,48 @@ class _Program:
         self.backend, self.body = backend, body
         self.operations = list(expand(body.operations, backend.accepts))
         self.resets = any(isinstance(operation, ir.Reset) for operation in self.operations)
-        self._evolvers: dict[int, Evolver] = {}
+        self._stages: dict[int, list[_Stage]] = {}
 
     @cached_property
     def gates(self) -> list[Any]:
         return self.backend.emit(self.operations)
 
     def states(self, batch: Batch) -> Array:
-        width = self.body.num_qubits
-        spare = max(0, self.backend.packed_qubits - width)
-        labels = min(spare, (len(batch) - 1).bit_length())
-        if labels not in self._evolvers:
-            self._evolvers[labels] = self.backend.evolver(self.gates, width + labels)
         bits = np.arange(1 << len(batch.inputs))[:, None] >> np.arange(len(batch.inputs)) & 1
-        positions = bits @ (1 << np.array(batch.inputs, int))
-        states = np.empty((len(batch), 1 << width), complex)
-        for start in range(0, len(batch), 1 << labels):
-            inputs = batch.states[start : start + (1 << labels)]
-            packed, scale = np.zeros((1 << labels, 1 << width), complex), np.sqrt(len(inputs))
-            packed[: len(inputs), positions] = inputs / scale
-            evolved = self._evolvers[labels](packed.ravel()).reshape(packed.shape)
-            np.multiply(evolved[: len(inputs)], scale, out=states[start : start + len(inputs)])
+        narrow = 1 + max(batch.inputs, default=0)
+        states = np.zeros((len(batch), 1 << narrow), complex)
+        states[:, bits @ (1 << np.array(batch.inputs, int))] = batch.states
+        if narrow not in self._stages:
+            self._stages[narrow] = self._split(narrow)
+        for stage in self._stages[narrow]:
+            states = stage.apply(states)
         return states
+
+    def _split(self, narrow: int) -> list["_Stage"]:
+        """Until an operation reaches past the lowest `narrow` qubits, the others can be left out."""
+        width, emit = self.body.num_qubits, self.backend.emit
+        head = list(takewhile(lambda op: max(op.qubits, default=0) < narrow, self.operations))
+        if not head or width == narrow or width < _NARROWEST_SPLIT:
+            return [_Stage(self.backend, self.gates, width)]
+        tail = self.operations[len(head) :]
+        return [_Stage(self.backend, emit(head), narrow), _Stage(self.backend, emit(tail), width)]
+
+
+class _Stage:
+    """Gates on `width` qubits. One pass of the engine applies them to several states at once."""
+
+    def __init__(self, backend: EngineBackend[Any], gates: list[Any], width: int) -> None:
+        self._width, self._most_labels = width, max(0, _PACKED_QUBITS - width)
+        self._evolver = cache(lambda labels: backend.evolver(gates, width + labels))
+
+    def apply(self, states: Array) -> Array:
+        """The image of each state; one on fewer qubits has the higher ones in |0>."""
+        labels = min(self._most_labels, (len(states) - 1).bit_length())
+        images = np.empty((len(states), 1 << self._width), complex)
+        for start in range(0, len(states), 1 << labels):
+            group = states[start : start + (1 << labels)]
+            packed, norm = np.zeros((1 << labels, 1 << self._width), complex), np.linalg.norm(group)
+            packed[: len(group), : group.shape[1]] = group / norm
+            evolved = self._evolver(labels)(packed.ravel()).reshape(packed.shape)
+            np.multiply(evolved[: len(group)], norm, out=images[start : start + len(group)])
+        return images

@@ -8,12 +8,17 @@ import numpy as np
 from qdca_cirq import CirqOptions
 from qdca_cirq.lowering import GATES, assemble, dense, line
 from qdca_core import ir
-from qdca_core.api.plugin import EngineBackend, Evolver, simulator_capabilities
+from qdca_core.api.plugin import EngineBackend, Evolver, expand, simulator_capabilities
 from qdca_core.ir import Array
 
 
 def _diagonal(block: ir.Diagonal) -> cirq.Operation:
     return cirq.DiagonalGate(block.phases.tolist()).on(*line(block.qubits))
+
+
+def _multiplexed(rotation: ir.MultiplexedRotation) -> list[cirq.Operation]:
+    parts = expand([rotation], lambda op: isinstance(op, ir.Gate | ir.Diagonal))
+    return [CirqBackend.emitters[type(part)](part) for part in parts]
 
 
 class CirqBackend(EngineBackend[cirq.Circuit]):
@@ -24,7 +29,10 @@ class CirqBackend(EngineBackend[cirq.Circuit]):
         ir.Unitary: dense,
         ir.QFT: lambda op: cirq.qft(*line(op.qubits), inverse=op.adjoint),
         ir.Diagonal: _diagonal,
+        ir.MultiplexedRotation: _multiplexed,
     }
+    # Cirq loops over a diagonal's entries in Python, so several narrow ones beat their product.
+    widest: ClassVar = {**EngineBackend.widest, ir.Diagonal: 7}
     packages = ("cirq-core",)
 
     def __init__(self, device: str = "", options: CirqOptions | None = None) -> None:
