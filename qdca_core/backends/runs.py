@@ -78,16 +78,8 @@ def delivering() -> Iterator[None]:
     token = _undelivered.set(ended)
     try:
         yield
-    except SystemExit:  # how a command ends, also when all went well
-        _deliver(ended)
-        raise
-    else:
-        _deliver(ended)
     finally:
         _undelivered.reset(token)
-
-
-def _deliver(ended: list[tuple[Path, int]]) -> None:
     for path, run in ended:
         sys.stdout.flush()
         with closing(Journal(path)) as journal:

@@ -27,7 +27,7 @@ from qdca_core.backends.journal.fingerprint import same_batch, summarise
 from qdca_core.backends.journal.spending import Budget, dollars
 from qdca_core.backends.journal.store import Job, Journal, State
 from qdca_core.errors import BackendError
-from qdca_core.ir import Batch, Circuit, Operation
+from qdca_core.ir import Batch, Circuit, DivideStep, Operation
 
 log = logging.getLogger("qdca")
 
@@ -74,6 +74,9 @@ class JournalledBackend(Backend[Any]):
 
     def accepts(self, operation: Operation) -> bool:
         return self.device.accepts(operation)
+
+    def admit(self, step: DivideStep) -> None:
+        self.device.admit(step)
 
     def lower(self, circuit: Circuit) -> Any:
         return self.device.lower(circuit)

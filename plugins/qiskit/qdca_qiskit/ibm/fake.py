@@ -1,0 +1,115 @@
+"""Backends `qiskit:fake_*`: an IBM device's layout and noise, on Aer."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.transpiler import Target
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
+from qiskit_aer.noise.device import basic_device_gate_errors, basic_device_readout_errors
+
+from qdca_core.api.plugin import (
+    Capabilities,
+    InputError,
+    JobFailedError,
+    Outcomes,
+    Task,
+    choices,
+    require_memory,
+)
+from qdca_core.ir import Batch
+from qdca_qiskit.ibm import FakeOptions
+from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice, snapshot
+
+
+class FakeDevice(IBMDevice):
+    """Its queue is in memory, and a job is simulated when it is fetched."""
+
+    packages = ("qiskit", "qiskit-aer", "qiskit-ibm-runtime")
+    find_delay = 0
+
+    def __init__(self, device: str, options: FakeOptions) -> None:
+        if device not in SNAPSHOTS:
+            raise InputError(f"qiskit has no device {device!r}. {choices(device, SNAPSHOTS)}")
+        self.offline_chip, self.min_fidelity = device, options.min_fidelity
+        self.capabilities = Capabilities(
+            noisy=True,
+            max_qubits=snapshot(device).target.num_qubits,
+            max_shots=100_000,
+            shot_ceiling=10**6,
+            circuits_per_task=100,
+        )
+        self._queue: dict[str, Any] = {}
+
+    def plan(self, batch: Batch, seed: int) -> list[Task]:
+        width = batch.body.num_qubits
+        require_memory(1 << width, f"a state of {width} qubits")
+        circuits = self.checked_circuits(batch, snapshot(self.offline_chip))
+        seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
+        return [
+            Task(group, [(circuits[k], batch.shots[k], seeds[k]) for k in group])
+            for group in self.groups(batch)
+        ]
+
+    def submit(self, task: Task, token: str) -> str:
+        self._queue[token] = task.payload
+        return token
+
+    def find(self, token: str, since: datetime) -> str | None:
+        return token if token in self._queue else None
+
+    def fetch(self, handle: str, task: Task) -> list[Outcomes]:
+        if handle not in self._queue:
+            raise JobFailedError("it ended with the process that was simulating it")
+        chip = snapshot(self.offline_chip)
+        return [_simulate(chip, *circuit) for circuit in self._queue.pop(handle)]
+
+
+def _simulate(chip: Chip, circuit: QuantumCircuit, shots: int, seed: int) -> Outcomes:
+    small, noise = _used_part(chip, circuit)
+    result = AerSimulator(noise_model=noise).run(small, shots=shots, seed_simulator=seed).result()
+    if not result.success:
+        raise JobFailedError(f"Aer reports {result.status}")
+    # Aer's keys are the classical bits as one number, `row` lowest, which is our outcome.
+    counts = sorted((int(key, 16), count) for key, count in result.data(0)["counts"].items())
+    values, frequencies = np.array(counts).T
+    return Outcomes(values, frequencies)
+
+
+def _used_part(chip: Chip, circuit: QuantumCircuit) -> tuple[QuantumCircuit, NoiseModel]:
+    """The circuit on only the qubits that it uses, and Aer's noise model of only its gates.
+
+    Building the model of a whole device, and handing it to Aer for each job, takes seconds.
+    """
+    instructions = chip.properties(circuit)
+    used = sorted({qubit for _, qubits, _ in instructions for qubit in qubits})
+    small = QuantumCircuit(len(used))
+    small.add_bits(circuit.clbits)
+    calibration: dict[str, dict[tuple[int, ...], Any]] = {}
+    for item, qubits, properties in instructions:
+        renumbered = tuple(map(used.index, qubits))
+        small._append(item.replace(qubits=[small.qubits[qubit] for qubit in renumbered]))
+        calibration.setdefault(item.name, {})[renumbered] = properties
+    lifetimes = chip.target.qubit_properties
+    target = Target(
+        num_qubits=len(used), qubit_properties=lifetimes and [lifetimes[q] for q in used]
+    )
+    for name, properties in calibration.items():
+        target.add_instruction(chip.target.operation_from_name(name), properties, name)
+    noise = NoiseModel(basis_gates=list(calibration))
+    for position, qubit in enumerate(used):
+        if qubit in (readouts := _readout_errors(chip)):
+            noise.add_readout_error(readouts[qubit], [position])
+    for name, qubits, error in basic_device_gate_errors(target=target):
+        noise.add_quantum_error(error, name, qubits)
+    return small, noise
+
+
+@cache
+def _readout_errors(chip: Chip) -> dict[int, Any]:
+    """From the full calibration, as a target has lost the difference between 0 and 1."""
+    errors = basic_device_readout_errors(chip.backend.properties())
+    return {qubit: error for (qubit,), error in errors}

@@ -1,0 +1,60 @@
+"""`qiskit:fake_*`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from qiskit_ibm_runtime.fake_provider import FakeManilaV2
+from scipy.stats import chi2_contingency
+
+import qdca_core as qdca
+from qdca_core import ir
+from qdca_core.backends.journal.history import list_runs
+
+X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
+SPEC = "qiskit:fake_manila"
+
+
+def test_listing_the_devices_imports_no_sdk():
+    check = "import sys, qdca_qiskit; qdca_qiskit.qdca_devices(); sys.exit('qiskit' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+def test_outcomes_follow_the_measured_order_after_routing():
+    gates = (ir.X(0), ir.CX(0, 2), ir.CX(2, 1), ir.CX(0, 1), ir.CX(2, 0))
+    circuit = ir.Circuit(4, gates, ir.Measure((1, 2), (0, 3)))
+    [result] = qdca.load_backend("qiskit:fake_torino").run(ir.Batch.single(circuit, 300), 1)
+    assert result.values[result.counts.argmax()] == 0b0010
+    assert result.counts.max() < result.counts.sum() == 300
+
+
+def test_the_noise_is_that_of_qiskits_own_fake_backend():
+    backend, shots = qdca.load_backend(SPEC), 40_000
+    layer = (ir.RY(0, 0.3), ir.CX(0, 1), ir.RY(1, 0.2), ir.CX(1, 2))
+    circuit = ir.Circuit.measuring_all(3, ir.X(0), *layer * 6)
+    [ours] = backend.run(ir.Batch.single(circuit, shots), 1)
+    job = FakeManilaV2().run(backend.lower(circuit), shots=shots, seed_simulator=2)
+    theirs = job.result().get_counts()
+    table = [ours.counts, [theirs[f"{value:03b}"] for value in ours.values]]
+    assert chi2_contingency(table).pvalue > 1e-4
+
+
+def test_an_interrupted_run_is_resumed_through_the_journal(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("qdca_qiskit.ibm.fake._simulate", interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            qdca.project(X, np.eye(2), backend=SPEC, shots=1000)
+    resumed = qdca.project(X, np.eye(2), backend=SPEC, shots=1000)
+    [run] = list_runs()
+    assert (run.status, run.cost_usd, resumed.counts.argmax(1).tolist()) == ("finished", 0, [0, 3])
+    again = qdca.project(X, np.eye(2), backend=SPEC, shots=1000, seed=run.seed)
+    assert again.counts.tolist() == resumed.counts.tolist()
+
+
+def test_a_misspelt_device_gets_a_suggestion():
+    with pytest.raises(qdca.InputError, match="Did you mean fake_torino"):
+        qdca.load_backend("qiskit:fake_turino")
