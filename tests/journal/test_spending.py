@@ -92,7 +92,7 @@ def test_a_run_stays_open_when_its_caller_settles_for_less(tmp_path):
 
 def test_a_failed_job_stays_spent_and_paid_jobs_are_collected_past_the_cap(tmp_path):
     device = Device(tmp_path, 3, fetch=[JobFailedError("fault"), JobTimedOutError("queued")])
-    with pytest.raises(JobTimedOutError):
+    with pytest.raises(JobFailedError, match=r"(?s)failed: fault.*timed out"):
         experiment(device)
     with pytest.raises(SpendingCapError):
         experiment(device)

@@ -24,7 +24,7 @@ from qdca_core.backends.jobs import (
     Task,
 )
 from qdca_core.backends.journal.fingerprint import same_batch, summarise
-from qdca_core.backends.journal.spending import Budget, dollars
+from qdca_core.backends.journal.spending import Budget, attended, dollars
 from qdca_core.backends.journal.store import Job, Journal, State
 from qdca_core.errors import BackendError
 from qdca_core.ir import Batch, Circuit, DivideStep, Operation
@@ -88,14 +88,17 @@ class JournalledBackend(Backend[Any]):
             self._search_for(job)
         if not self.capabilities.paid:
             # Replacing a free job needs nobody's consent, and a local one dies with its process.
-            self._collect(batch)
+            errors = self._collect(batch)
+            if self._jobs(State.SUBMITTED):
+                raise _together(errors)
         try:
             self._send(batch, seed)
         except SpendingCapError:
-            self._collect(batch)  # services do not keep results for ever
+            if errors := self._collect(batch):  # services do not keep results for ever
+                log.warning("%s", _together(errors))
             raise
         if errors := self._collect(batch):
-            raise errors[0]
+            raise _together(errors)
         results = self._journal.results(self.run_id, self._number)
         self._number, self.interrupted = self._number + 1, False
         return [results[position] for position in range(len(batch))]
@@ -149,6 +152,11 @@ class JournalledBackend(Backend[Any]):
         tokens = {job.task.positions: job.token for job in self._jobs(State.ABSENT)}
         for task in tasks:
             self._submit(task, tokens.get(task.positions) or f"qdca-{uuid.uuid4().hex}")
+        if spent := self.spent_usd:
+            # A queue can take hours, and someone at a terminal should not wait in the dark.
+            level = logging.WARNING if attended() else logging.INFO
+            note = "Sent %s; %s so far. If you stop waiting, the same command resumes the run."
+            log.log(level, note, what, dollars(spent))
 
     def _plan(self, batch: Batch, positions: list[int], seed: int) -> list[Task]:
         shots = tuple(batch.shots[position] for position in positions)
@@ -195,7 +203,7 @@ class JournalledBackend(Backend[Any]):
             except Exception as error:
                 errors.append(self._record(job, error, batch))
                 if job.state == State.SUBMITTED:  # waiting for the others would take as long again
-                    raise errors[-1] from error
+                    break
             else:
                 self._journal.advance(job, State.DONE, results=results)
         return errors
@@ -215,6 +223,16 @@ class JournalledBackend(Backend[Any]):
         explained = kind(message, job.handle)
         explained.__cause__ = error
         return explained
+
+
+def _together(errors: list[JobError]) -> JobError:
+    """The first error, which also tells of one job for each other kind of ending."""
+    first = errors[0]
+    if len(errors) > 1:
+        examples = {type(error): error for error in errors if type(error) is not type(first)}
+        count = f"{len(errors)} jobs gave no result; `qdca jobs` has the list"
+        first.args = ("\n".join([str(first), *map(str, examples.values()), count]),)
+    return first
 
 
 def _fault(result: Outcomes, batch: Batch, position: int) -> str | None:

@@ -44,8 +44,8 @@ class Fingerprint:
                 words.append("float")
                 scalars.append(leaf)
             elif isinstance(leaf, np.ndarray) or scipy.sparse.issparse(leaf):
-                words.append(f"array{leaf.shape}")
                 arrays.append(leaf)
+                words.append(f"array{arrays[-1].shape}")
             else:
                 words.append(repr(leaf))
         sketches = [_sketch(array) for array in (*arrays, np.array(scalars)) if all(array.shape)]
@@ -102,8 +102,8 @@ def _sketch(array: Any) -> tuple[list[float], float]:
 
     Each row counts at its own scale, so that a no-data value of 1e38 hides no other row.
     """
-    if scipy.sparse.issparse(array):
-        array = scipy.sparse.csr_array(array)
+    if not isinstance(array, np.ndarray):
+        array = array.tocsr()
     matrix = array.reshape(-1, array.shape[-1] if array.ndim else 1)
     rows, columns = matrix.shape
     random = np.random.RandomState(0)  # the one stream that NumPy promises never to change
@@ -117,5 +117,5 @@ def _sketch(array: Any) -> tuple[list[float], float]:
     scales = scales.clip(_DARKEST_ROW * np.quantile(lit, 0.5, method="lower") if len(lit) else 1)
     features: Array = np.hstack([projected / scales, np.log(scales)])
     sketch = (features * random.standard_normal(features.shape)).sum(axis=0)
-    precision = np.finfo(matrix.dtype).eps if matrix.dtype == np.float32 else 0
+    precision = np.finfo(np.float32).eps if matrix.dtype.char == "f" else 0
     return sketch.tolist(), max(_ROUNDING, 32 * float(precision)) * rows**0.5

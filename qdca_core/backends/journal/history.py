@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Any
 
 from qdca_core.backends.journal.store import Journal, State, journal_path
 from qdca_core.errors import InputError
@@ -34,17 +35,7 @@ def list_runs(only: int | None = None) -> list[RunRecord]:
     records = []
     if journal_path().exists():
         with closing(Journal(journal_path())) as journal:
-            for run in journal.runs():
-                if only in (None, run["id"]):
-                    started = datetime.fromtimestamp(int(run["started"]), UTC).isoformat()
-                    jobs = [
-                        JobRecord(
-                            j.token, j.handle, j.state, len(j.task.positions), j.task.cost_usd
-                        )
-                        for j in journal.jobs(run["id"])
-                    ]
-                    known = run | {"seed": int(run["seed"]), "started": started}
-                    records.append(RunRecord(**known, cost_usd=journal.spent(run["id"]), jobs=jobs))
+            records = [_record(journal, run) for run in journal.runs() if only in (None, run["id"])]
     if only is not None and not records:
         raise InputError(f"{journal_path()} has no run {only}; `qdca jobs` lists the runs")
     return records
@@ -75,3 +66,15 @@ def _idle(run: int) -> Iterator[Journal]:
 
     with closing(Journal(journal_path())) as journal, journal.working_on(run, when_busy=refuse):
         yield journal
+
+
+def _record(journal: Journal, run: dict[str, Any]) -> RunRecord:
+    started = datetime.fromtimestamp(int(run["started"]), UTC).isoformat()
+    jobs = [
+        JobRecord(job.token, job.handle, job.state, len(job.task.positions), job.task.cost_usd)
+        for job in journal.jobs(run["id"])
+    ]
+    spent = journal.spent(run["id"])
+    return RunRecord(
+        run["id"], run["backend"], int(run["seed"]), started, run["status"], spent, jobs
+    )

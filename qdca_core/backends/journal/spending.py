@@ -59,13 +59,18 @@ def checked_cap(max_cost: object) -> float:
     raise InputError(f"max_cost must be a number of US dollars, 0 or more, not {max_cost!r}")
 
 
+def attended() -> bool:
+    """Whether someone at a terminal can see a question and answer it."""
+    return all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr))
+
+
 def ask_for_cap(what: str, cost_usd: float, spent: float = 0.0) -> float:
     """The total that the user agrees to at the terminal, which covers `cost_usd` more.
 
     Raises SpendingCapError, with the cost, after a no or where there is no terminal.
     """
     quote, total = _quote(what, cost_usd, spent), spent + cost_usd
-    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stderr)):
+    if not attended():
         raise SpendingCapError(
             f"{quote}, and no max_cost is set, so this was not sent. Set max_cost to the most "
             f"that the whole run may spend, at least {_cents_up(total):.2f}; `qdca estimate` "
