@@ -1,0 +1,84 @@
+"""The matrix that the circuits apply, decomposed in passes over the caller's rows."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import scipy.linalg
+
+from qdca_core.anchoring.rows import Rows
+from qdca_core.ir import Array, Spectrum
+
+_SPARE_VECTORS = 8
+_PASSES = 3
+_ROUNDING = 1e-12  # singular values this far below the rows' size are not in the data
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """The matrix whose row i is `factors[i] * X[i] - shares[i] * centre`. It is never formed."""
+
+    rows: Rows
+    factors: Array
+    shares: Array
+    centre: Array
+
+    @classmethod
+    def uncentred(cls, rows: Rows, factors: Array) -> Self:
+        return cls(rows, factors, np.zeros(len(factors)), np.zeros(rows.shape[1]))
+
+    @classmethod
+    def centred(cls, rows: Rows, factors: Array, sums: Array) -> Self:
+        """Centred on the mean row. A row scaled to a sum under 1 weighs that much less."""
+        shares = factors * sums
+        total = sum((factors * shares)[part] @ block for part, block in rows.blocks())
+        return cls(rows, factors, shares, total / (shares @ shares))
+
+    def leading_vectors(self, count: int) -> tuple[Array, Array]:
+        """The largest singular values and their right vectors, by subspace iteration.
+
+        They are exact if the rank is at most `count`, which separable data's is.
+        """
+        n, m = self.rows.shape
+        width = min(count + _SPARE_VECTORS, n, m)
+        # A fixed start, because the operator depends on the matrix alone.
+        image = np.random.default_rng(0).standard_normal((m, width))
+        for _ in range(1 if width == m else _PASSES):
+            vectors = scipy.linalg.qr(image, mode="economic", check_finite=False)[0]
+            image = self._gram_times(vectors)
+        vectors, squares, _ = np.linalg.svd(image, full_matrices=False)
+        return np.sqrt(squares[:count]), vectors[:, :count]
+
+    def spectrum(self, vectors: Array) -> Spectrum:
+        """The operator on the span of the orthonormal `vectors`."""
+        image = np.empty((self.rows.shape[0], vectors.shape[1]), order="F")
+        shift, parts = self.centre @ vectors, []
+        for part, block in self.rows.blocks():
+            image[part] = self._moved(part, block @ vectors, shift)
+            parts.append(part)
+        # In place, as this is the one large array.
+        left, triangle = scipy.linalg.qr(image, True, mode="economic", check_finite=False)
+        rotation, values, right = np.linalg.svd(triangle, full_matrices=False)
+        for part in parts:
+            left[part] = left[part] @ rotation
+        size = max(values[0], np.linalg.norm(self.shares) * np.linalg.norm(self.centre))
+        rank = np.count_nonzero(values > _ROUNDING * size)
+        left.flags.writeable = False
+        return Spectrum(left[:, :rank], values[:rank], vectors @ right[:rank].T)
+
+    def _moved(self, part: slice, products: Array, shift: Array) -> Array:
+        products *= self.factors[part, None]
+        products -= self.shares[part, None] * shift
+        return products
+
+    def _gram_times(self, vectors: Array) -> Array:
+        vectors = np.ascontiguousarray(vectors)
+        total, shift = np.zeros(vectors.shape[::-1]), self.centre @ vectors
+        pull = np.zeros(len(shift))
+        for part, block in self.rows.blocks():
+            image = self._moved(part, block @ vectors, shift)
+            pull += self.shares[part] @ image
+            image *= self.factors[part, None]
+            total += image.T @ block
+        product: Array = total.T - np.outer(self.centre, pull)
+        return product

@@ -1,0 +1,61 @@
+"""The rows that selection has read. Every classical read of a row goes through here."""
+
+import numpy as np
+
+from qdca_core.anchoring.geometry import outside_cone
+from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.rows import Matrix, dense, stacked
+from qdca_core.ir import Array
+
+
+class Pool:
+    """The candidates: `points[k]` is row `rows[k]`, scaled to sum 1."""
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem = problem
+        self._named = np.zeros(problem.shape[0], bool)
+        self._checked = np.zeros(problem.shape[0], bool)
+        self.rows = np.zeros(0, np.int64)
+        self.points: Matrix = problem.points(self.rows)
+
+    @property
+    def rows_checked(self) -> int:
+        return int(np.count_nonzero(self._checked))
+
+    @property
+    def complete(self) -> bool:
+        """Whether the samples have put every row forward."""
+        return np.count_nonzero(self._named) == len(self._problem.live)
+
+    def basis(self, positions: list[int]) -> Array:
+        return dense(self.points[positions])
+
+    def unread(self, rows: Array) -> Array:
+        """Those of `rows` that have not been candidates yet, in order."""
+        fresh: Array = rows[~self._named[rows]]
+        return fresh
+
+    def read(self, rows: Array) -> Matrix:
+        """The scaled rows, counted as checked, without making candidates of them."""
+        self._checked[rows] = True
+        return self._problem.points(rows)
+
+    def add(self, rows: Array) -> None:
+        """Make candidates of rows that samples named."""
+        rows = self.unread(rows)
+        self._named[rows] = True
+        self._keep(rows, self.read(rows))
+
+    def sift(self, rows: Array, basis: Array, tolerance: float) -> None:
+        """Like `add` for any number of rows: those inside the cone of `basis` are let go."""
+        rows, size = np.sort(self.unread(rows)), self._problem.rows.block_size
+        self._named[rows] = True
+        for start in range(0, len(rows), size):
+            part = rows[start : start + size]
+            points = self.read(part)
+            outside = np.flatnonzero(outside_cone(points, basis, tolerance))
+            self._keep(part[outside], points[outside])
+
+    def _keep(self, rows: Array, points: Matrix) -> None:
+        if len(rows):
+            self.rows, self.points = np.r_[self.rows, rows], stacked(self.points, points)

@@ -1,0 +1,141 @@
+"""A checked matrix and rank, and the operators that sample its rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import scipy.linalg
+
+from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
+from qdca_core.anchoring.geometry import EXACT, extreme_rows
+from qdca_core.anchoring.operator import Operator
+from qdca_core.anchoring.rows import Matrix, Rows, reciprocal, scaled, squared_norms
+from qdca_core.errors import InputError
+from qdca_core.ir import Array, Spectrum
+from qdca_core.ir.divide import whole_number
+
+_SURVEYED_ROWS = 1024
+_TOLERATED_NOISE = 0.03  # relative to a row; fainter rows are not scaled up any further
+_SPARE_VALUES = 2  # singular values kept beyond those that the rank needs
+_WHOLE_SPECTRUM = 1 << 22  # entries, up to which the paper's operator is not cut
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What every strategy starts from. Indices are the caller's throughout."""
+
+    rows: Rows
+    sizes: RowSizes
+    rank: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows.shape
+
+    @cached_property
+    def live(self) -> Array:
+        """The indices of the rows that can be anchors: usable, and not all zeros."""
+        return np.flatnonzero(self.sizes.masses)
+
+    def points(self, indices: Array) -> Matrix:
+        """These rows, scaled to sum 1, which makes a cone's anchors the corners of a hull."""
+        return scaled(self.rows[indices], reciprocal(self.sizes.masses[indices]))
+
+    @cached_property
+    def plain_spectrum(self) -> Spectrum:
+        """The paper's operator: the rows scaled to sum 1."""
+        operator = Operator.uncentred(self.rows, reciprocal(self.sizes.masses))
+        n, m = self.shape
+        count = min(n, m) if n * m <= _WHOLE_SPECTRUM else self.rank + _SPARE_VALUES
+        return operator.spectrum(operator.leading_vectors(count)[1])
+
+    @property
+    def spectrum(self) -> Spectrum:
+        """The default operator: the rows scaled and centred, cut to the leading vectors."""
+        return self._lifted[1]
+
+    @property
+    def mean(self) -> Array:
+        """The mean of the scaled rows."""
+        return self._centred.centre
+
+    def direction(self, slope: Array, level: float) -> Array:
+        """The direction along which `spectrum` gives a scaled row p the value p @ slope - level."""
+        centre = self._lifted[0]
+        direction: Array = slope + (centre @ slope - level) / (1 - centre.sum())
+        return direction
+
+    @cached_property
+    def _centred(self) -> Operator:
+        masses = self.sizes.masses
+        factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._noise_floor())), 0)
+        return Operator.centred(self.rows, factors, self.sizes.sums)
+
+    @cached_property
+    def _lifted(self) -> tuple[Array, Spectrum]:
+        """The centre, moved off the plane of the scaled rows, and the operator about it.
+
+        About the mean itself, an anchor that makes up half the data is never the largest
+        amplitude. From off the plane, a direction can measure rows from any level it likes.
+        """
+        operator, m = self._centred, self.shape[1]
+        values, vectors = operator.leading_vectors(self.rank - 1 + _SPARE_VALUES)
+        spread = values[0] / np.linalg.norm(operator.shares)
+        height = max(spread, EXACT * np.linalg.norm(operator.centre))
+        centre = operator.centre - height / np.sqrt(m)
+        span = scipy.linalg.qr(np.c_[np.ones(m), vectors], mode="economic")[0]
+        return centre, replace(operator, centre=centre).spectrum(span)
+
+    @cached_property
+    def _survey(self) -> tuple[Array, Array]:
+        """Evenly spread rows, and how far off their leading `rank` dimensions each one lies."""
+        indices = self.live[:: -(-len(self.live) // _SURVEYED_ROWS)]
+        norms = self.sizes.norms[indices]
+        block = scaled(self.rows[indices], 1 / np.maximum(norms, np.quantile(norms, 0.9)))
+        operator = Operator.uncentred(Rows(block), np.ones(len(indices)))
+        inside = squared_norms(block @ operator.leading_vectors(self.rank)[1])
+        return indices, np.sqrt(np.maximum(1 - inside * reciprocal(squared_norms(block)), 0))
+
+    def _noise_floor(self) -> float:
+        """The row sum under which rows are too noisy to be scaled all the way up."""
+        indices, noise = self._survey
+        masses = self.sizes.masses[indices]
+        faint = masses <= np.quantile(masses, 0.25)
+        if np.median(noise[faint]) < _TOLERATED_NOISE / 10:
+            return 0.0
+        floor = np.median((noise * masses)[faint]) / _TOLERATED_NOISE
+        return float(min(floor, np.quantile(masses, 0.9)))
+
+    def anchors_needed(self) -> int:
+        """`rank`, or the smaller number of anchors that reproduces every row.
+
+        This is classical work, and only the number leaves it.
+        """
+        if np.median(self._survey[1]) > 10 * EXACT:
+            return self.rank
+        if len(extreme_rows(self.points(self._survey[0]), self.rank).chosen) == self.rank:
+            return self.rank
+        operator = Operator.uncentred(self.rows, reciprocal(self.sizes.masses))
+        spectrum = operator.spectrum(operator.leading_vectors(self.rank)[1])
+        return len(extreme_rows(spectrum.left[self.live] * spectrum.values, self.rank).chosen)
+
+
+def prepare(values: Matrix, rank: int, usable: Array | None = None) -> Problem:
+    """Check the values and the rank. The matrix is neither copied nor changed."""
+    rank = whole_number("rank", rank)
+    rows = Rows(values, usable)
+    if 0 in rows.shape:
+        raise InputError(f"the matrix is empty: {rows.shape[0]} x {rows.shape[1]}")
+    problem = Problem(rows, measure(rows), rank)
+    if rank > (live := len(problem.live)):
+        raise RankTooHighError(
+            f"rank {rank} is more than the {live} non-zero rows, and anchors are rows: at most "
+            f"{live} anchors suffice. If the columns are the candidates, transpose the matrix",
+            live,
+        )
+    if (needed := problem.anchors_needed()) < rank:
+        suffice = "1 anchor suffices" if needed == 1 else f"{needed} anchors suffice"
+        raise RankTooHighError(
+            f"rank {rank} is more than the data need: {suffice} to reproduce every row", needed
+        )
+    return problem

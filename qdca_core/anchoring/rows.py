@@ -1,0 +1,74 @@
+"""Reading the caller's matrix, dense or sparse, a block of rows at a time."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+import numpy as np
+import scipy.sparse
+
+from qdca_core.ir import Array
+
+Matrix: TypeAlias = Any
+"""A 2-D NumPy array or a SciPy sparse array."""
+
+_ENTRIES_PER_BLOCK = 1 << 19
+_FEWEST_PER_BLOCK = 32  # thinner blocks make matrix products slow
+
+
+def dense(matrix: Matrix) -> Array:
+    result: Array = matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
+    return result
+
+
+def squared_norms(matrix: Matrix) -> Array:
+    if scipy.sparse.issparse(matrix):
+        return np.asarray(matrix.multiply(matrix).sum(axis=1))
+    squares: Array = np.einsum("ij,ij->i", matrix, matrix)
+    return squares
+
+
+def scaled(matrix: Matrix, factors: Array) -> Matrix:
+    """Each row times its factor."""
+    if scipy.sparse.issparse(matrix):
+        return scipy.sparse.diags_array(factors) @ matrix
+    return matrix * factors[:, None]
+
+
+def stacked(top: Matrix, bottom: Matrix) -> Matrix:
+    if scipy.sparse.issparse(top):
+        return scipy.sparse.vstack([top, bottom], format="csr")
+    return np.vstack([top, bottom])
+
+
+def reciprocal(values: Array) -> Array:
+    """1 / values, with 0 where a value is 0."""
+    result: Array = np.divide(1, values, np.zeros(values.shape), where=values != 0)
+    return result
+
+
+class Rows:
+    """The rows of `values` as float64, never all at once. Unusable rows read as zeros."""
+
+    def __init__(self, values: Matrix, usable: Array | None = None) -> None:
+        self.sparse = scipy.sparse.issparse(values)
+        self._values: Matrix = scipy.sparse.csr_array(values) if self.sparse else np.asarray(values)
+        self._usable = usable
+        self.shape: tuple[int, int] = self._values.shape
+        n, m = self.shape
+        width = self._values.nnz // max(n, 1) if self.sparse else m
+        self.block_size = max(_FEWEST_PER_BLOCK, _ENTRIES_PER_BLOCK // max(width, 32))
+
+    def __getitem__(self, which: slice | Array) -> Matrix:
+        """These rows. The result may be a view of the caller's data, so it is never written to."""
+        block = self._values[which].astype(np.float64, copy=False)
+        if self._usable is None or (usable := self._usable[which]).all():
+            return block
+        if not self.sparse:
+            return np.where(usable[:, None], block, 0)
+        data = np.where(np.repeat(usable, np.diff(block.indptr)), block.data, 0)
+        return scipy.sparse.csr_array((data, block.indices, block.indptr), block.shape)
+
+    def blocks(self) -> Iterator[tuple[slice, Matrix]]:
+        for start in range(0, self.shape[0], self.block_size):
+            part = slice(start, min(start + self.block_size, self.shape[0]))
+            yield part, self[part]
