@@ -6,16 +6,19 @@ so the eigenvalues -S add nothing that +S does not, and the flag qubit goes too.
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
 from qdca_core import ir
+from qdca_core.errors import TooLargeError
 from qdca_core.ir import Circuit, DivideStep, Operation
-from qdca_core.ir.clock import OFFSET
-from qdca_core.ir.value import padded
-from qdca_core.synthesis.estimation import inverse_fourier
-from qdca_core.synthesis.expansion import expand
-from qdca_core.synthesis.probes import Accepts, takes_diagonal
+from qdca_core.ir.value import padded, qubits_for
+from qdca_core.synthesis import filters
+from qdca_core.synthesis.expansion import MOST_OPERATIONS, expand, unsupported
+from qdca_core.synthesis.factorisations import reflects
+from qdca_core.synthesis.probes import Accepts, gates_only, needs_gates
+from qdca_core.synthesis.resources import Resources, Tally, count_resources
 
 
 def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
@@ -23,43 +26,57 @@ def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
 
     It keeps the amplitudes that `step.body()` keeps, for every direction on `step.inputs`.
     """
-    body = step.body() if step.simulation != "exact" else _as_blocks(step, accepts)
-    return replace(body, operations=tuple(expand(body.operations, accepts)))
+    if step.simulation == "swap" and not accepts(ir.Reset(0)):
+        raise unsupported(ir.Reset(0))
+    body = _rewritten(step, accepts)
+    keeps_steps = step.simulation != "exact" and accepts(ir.Repeat((), 1))
+    if needs_gates(accepts) and not keeps_steps:
+        tally = Tally.of(body.operations, body.num_qubits)
+        if tally.gates > MOST_OPERATIONS:
+            size = f"{tally.gates:,} gates, {tally.two_qubit_gates:,} of them on two qubits"
+            raise _too_large(step, size)
+    operations = tuple(islice(expand(body.operations, accepts), MOST_OPERATIONS + 1))
+    if len(operations) > MOST_OPERATIONS:
+        raise _too_large(step, f"at least {len(operations):,} operations")
+    return replace(body, operations=operations)
 
 
-def _as_blocks(step: DivideStep, accepts: Accepts) -> Circuit:
-    matrix, inputs = step.matrix, step.inputs
-    width = matrix.index_qubits
-    values = padded(matrix.values, 1 << len(inputs))
-    middle: tuple[Operation, ...]
-    if step.clock is None:
-        ancilla = width
-        angles = 2 * np.arccos(padded(step.response, len(values)))
-        middle = (ir.MultiplexedRotation("y", ancilla, inputs, angles),)
+def divide_resources(step: DivideStep) -> Resources:
+    """What one whole circuit takes as gates, its state preparation included."""
+    any_direction = np.eye(1, step.matrix.shape[1])  # the layout is the same for all
+    return count_resources(step.batch(_rewritten(step, gates_only), any_direction, (0,)).circuit(0))
+
+
+def _too_large(step: DivideStep, size: str) -> TooLargeError:
+    rows, columns = step.matrix.shape
+    if step.simulation == "exact":
+        advice = "use a smaller matrix, or a simulator that takes whole blocks"
     else:
-        ancilla = width + step.clock.qubits
-        clock = tuple(range(width, ancilla))
-        tick = values * step.clock.time - 2 * np.pi * OFFSET / len(step.clock.table)
-        estimate = _phase_estimation(inputs, clock, tick, accepts)
-        rotation = ir.EigenvalueRotation(ancilla, clock, step.clock.table)
-        middle = (*estimate, rotation, *ir.inverted(estimate))
-    rows = tuple(range(ir.value.qubits_for(matrix.shape[0])))
-    operations = (
-        ir.Isometry(inputs, padded(matrix.right, len(values)), adjoint=True),
-        *middle,
-        ir.Isometry(rows, padded(matrix.left, 1 << len(rows))),
+        advice = f"lower steps ({step.steps:,}) or clock_qubits, or use simulation 'exact'"
+    return TooLargeError(
+        f"the circuit for this {rows:,} x {columns:,} matrix has {size}, and the limit is "
+        f"{MOST_OPERATIONS:,}; {advice}"
     )
-    return step.measured(ancilla + 1, operations)
 
 
-def _phase_estimation(
-    index: ir.Qubits, clock: ir.Qubits, tick: ir.Array, accepts: Accepts
-) -> tuple[Operation, ...]:
-    """QPE on diag(exp(i tick)), up to phases on `index` that its inverse takes back."""
-    order, fourier = inverse_fourier(clock, accepts)
-    powers: list[Operation]
-    if len(index + clock) <= 12 and takes_diagonal(accepts, (*index, *order)):
-        powers = [ir.Diagonal((*index, *order), np.outer(range(1 << len(clock)), tick).ravel())]
+def _rewritten(step: DivideStep, accepts: Accepts) -> Circuit:
+    if step.simulation != "exact":
+        return step.body()
+    matrix, rows = step.matrix, tuple(range(qubits_for(step.matrix.shape[0])))
+    right, left = padded(matrix.right, 1 << len(step.inputs)), padded(matrix.left, 1 << len(rows))
+    values = matrix.values.copy()
+    # Input qubits above the row register need no filtering: the measurement rejects them.
+    index = step.inputs[: len(rows)]
+    ancilla = matrix.index_qubits + (step.clock.qubits if step.clock else 0)
+    registers = filters.Registers(index, tuple(range(matrix.index_qubits, ancilla)), ancilla)
+    middle: tuple[Operation, ...]
+    if needs_gates(accepts):
+        for basis in (left, right):
+            if reflects(basis):  # costly as gates, while a negative singular value is free
+                basis[:, 0] *= -1
+                values[0] *= -1
+        middle = filters.as_gates(values, step.clock, registers)
     else:
-        powers = [ir.MultiplexedRotation("z", q, index, tick * 2**j) for j, q in enumerate(order)]
-    return (*map(ir.H, clock), *powers, *fourier)
+        middle = filters.as_blocks(values, step.clock, registers, accepts)
+    operations = ir.Isometry(step.inputs, right, adjoint=True), *middle, ir.Isometry(rows, left)
+    return step.measured(ancilla + 1, operations)

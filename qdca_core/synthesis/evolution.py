@@ -21,15 +21,17 @@ from qdca_core.ir import (
     inverted,
 )
 from qdca_core.ir.value import padded
+from qdca_core.synthesis.factorisations import completed
 from qdca_core.synthesis.probes import Accepts, Operations, takes_matrix
-from qdca_core.synthesis.unitaries import completed, multiplexed
+from qdca_core.synthesis.unitaries import multiplexed
 
 
 def expand_evolution(block: Evolution, accepts: Accepts, controls: Qubits = ()) -> Operations:
     """`block` where `controls`, at most one, is 1."""
     if block.simulation == "swap":
         return [Repeat(tuple(_swap_step(block, controls)), block.steps)]
-    if takes_matrix(accepts, (*block.targets, *controls)):
+    keeps_steps = block.simulation == "trotter" and accepts(Repeat((), 1))
+    if takes_matrix(accepts, (*block.targets, *controls)) and not keeps_steps:
         dense = Unitary(block.targets, _matrix(block))
         return [Controlled(controls[0], dense) if controls else dense]
     if block.simulation == "trotter":

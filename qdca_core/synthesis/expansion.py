@@ -12,6 +12,7 @@ from qdca_core.errors import TooLargeError, UnsupportedOperationError
 from qdca_core.ir import Operation
 from qdca_core.synthesis.estimation import expand_estimation, expand_fourier
 from qdca_core.synthesis.evolution import expand_evolution
+from qdca_core.synthesis.plans import Planned
 from qdca_core.synthesis.probes import Accepts, Operations, takes_matrix
 from qdca_core.synthesis.rotations import expand_diagonal, expand_multiplexor
 from qdca_core.synthesis.unitaries import expand_isometry, expand_unitary, multiplexed
@@ -22,7 +23,9 @@ MOST_OPERATIONS = 5_000_000  # about a gigabyte once a vendor's SDK holds them
 def expand(operations: Operations, accepts: Accepts) -> Iterator[Operation]:
     """The same operator, global phase included, as operations that `accepts` takes."""
     for operation in operations:
-        if accepts(operation):
+        if isinstance(operation, Planned):
+            yield from expand(operation.gates(), accepts)
+        elif accepts(operation):
             yield operation
         elif isinstance(operation, ir.Repeat):
             yield from _unrolled(operation, accepts)
@@ -33,11 +36,15 @@ def expand(operations: Operations, accepts: Accepts) -> Iterator[Operation]:
 def expand_once(operation: Operation, accepts: Accepts) -> Operations:
     """One level of expansion, by the route that suits `accepts`."""
     if type(operation) not in _RULES:
-        hint = "; simulation 'swap' needs it" if isinstance(operation, ir.Reset) else ""
-        raise UnsupportedOperationError(
-            f"the backend does not accept {type(operation).__name__}, which does not expand{hint}"
-        )
+        raise unsupported(operation)
     return _RULES[type(operation)](operation, accepts)
+
+
+def unsupported(operation: Operation) -> UnsupportedOperationError:
+    reason = "simulation 'swap' needs" if isinstance(operation, ir.Reset) else "does not expand"
+    return UnsupportedOperationError(
+        f"the backend does not accept {type(operation).__name__}, which {reason}"
+    )
 
 
 def _unrolled(block: ir.Repeat, accepts: Accepts) -> Operations:
@@ -76,7 +83,7 @@ def _expand_controlled(block: ir.Controlled, accepts: Accepts) -> Operations:
     def accepts_controlled(operation: Operation) -> bool:
         if isinstance(operation, ir.Unitary | ir.Diagonal):
             return takes_matrix(accepts, (*operation.qubits, control))
-        return False
+        return isinstance(operation, ir.MultiplexedRotation)  # far cheaper than gate by gate
 
     return [ir.Controlled(control, part) for part in expand_once(inner, accepts_controlled)]
 

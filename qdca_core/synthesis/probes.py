@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from qdca_core.ir import Array, Diagonal, Operation, Qubits, Unitary
+from qdca_core.ir import Array, Diagonal, Gate, MultiplexedRotation, Operation, Qubits, Unitary
 
 Accepts: TypeAlias = Callable[[Operation], bool]
 Operations: TypeAlias = Iterable[Operation]
@@ -37,3 +37,16 @@ def widest_matrix(accepts: Accepts, qubits: Qubits, limit: int) -> int:
     """On how many of the lowest `qubits` a dense matrix is accepted."""
     widths = range(min(limit, len(qubits)), 0, -1)
     return next((width for width in widths if takes_matrix(accepts, qubits[:width])), 0)
+
+
+def gates_only(operation: Operation) -> bool:
+    return isinstance(operation, Gate)
+
+
+def needs_gates(accepts: Accepts) -> bool:
+    """Whether no entangling block is accepted, so that the count of CX is what matters."""
+    return not (
+        takes_matrix(accepts, (0, 1))
+        or takes_diagonal(accepts, (0, 1))
+        or accepts(MultiplexedRotation("y", 0, (1,), blank(2)))
+    )

@@ -1,5 +1,7 @@
 """Multiplexed rotations and diagonals."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from qdca_core.ir import (
@@ -14,6 +16,7 @@ from qdca_core.ir import (
     Unitary,
     inverted,
 )
+from qdca_core.synthesis.plans import Planned, gray_angles, gray_flips, multiplexor
 from qdca_core.synthesis.probes import (
     LARGEST_SPARSE,
     Accepts,
@@ -24,17 +27,6 @@ from qdca_core.synthesis.probes import (
 )
 
 _CHEAP_MATRIX = 4  # qubits up to which one matrix beats a diagonal between two basis changes
-
-
-def gray_angles(angles: Array) -> Array:
-    """The rotations along a Gray code that add up to `angles`, for each row of the last axis."""
-    size = angles.shape[-1]
-    for bit in range(size.bit_length() - 1):
-        pairs = angles.reshape(*angles.shape[:-1], -1, 2, 1 << bit)
-        low, high = pairs[..., 0, :], pairs[..., 1, :]
-        angles = np.stack([low + high, low - high], axis=-2).reshape(angles.shape) / 2
-    steps = np.arange(size)
-    return angles[..., steps ^ steps >> 1]
 
 
 def expand_multiplexor(block: MultiplexedRotation, accepts: Accepts) -> Operations:
@@ -51,19 +43,15 @@ def expand_multiplexor(block: MultiplexedRotation, accepts: Accepts) -> Operatio
     if dense:
         return [Unitary(block.qubits, _matrix(block))]
     # The controls that fit into an accepted matrix stay multiplexed; a Gray code walks the rest.
-    inner = max(0, widest_matrix(accepts, block.qubits, LARGEST_SPARSE) - 1)
-    walked = controls[inner:]
+    inner = widest_matrix(accepts, block.qubits, LARGEST_SPARSE) - 1
+    if inner < 1:
+        return [Planned(block.qubits, multiplexor(rotation, target, controls), angles)]
     parts = gray_angles(angles.reshape(-1, 1 << inner).T).T
-    turns = (
-        [MultiplexedRotation(block.axis, target, controls[:inner], part) for part in parts]
-        if inner
-        else [rotation(target, angle) for angle in parts[:, 0].tolist()]
-    )
-    flips = [CX(control, target) for control in walked]
+    flips = (*gray_flips(controls[inner:]), controls[-1])
     return [
         operation
-        for step, turn in enumerate(turns, 1)
-        for operation in (turn, flips[min((step & -step).bit_length(), len(flips)) - 1])
+        for part, flip in zip(parts, flips, strict=True)
+        for operation in (replace(block, controls=controls[:inner], angles=part), CX(flip, target))
     ]
 
 

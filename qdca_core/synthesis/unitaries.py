@@ -1,10 +1,8 @@
 """Any unitary or isometry, cut into smaller ones until they are accepted.
 
-This is the quantum Shannon decomposition. Cosine-sine and Schur factorisations return unitary
-factors however close the eigenvalues are, which is where eigenvector routines fail.
+This is the quantum Shannon decomposition. Real matrices that are bound for gates leave it at once,
+for the cheaper plans in `orthogonal`.
 """
-
-from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
@@ -24,10 +22,14 @@ from qdca_core.ir import (
     X,
     inverted,
 )
+from qdca_core.synthesis.factorisations import column_qubits, completed, euler_angles, reflects
+from qdca_core.synthesis.orthogonal import real_isometry
+from qdca_core.synthesis.plans import Planned, gray_flips
 from qdca_core.synthesis.probes import (
     Accepts,
     Operations,
     blank_unitary,
+    needs_gates,
     takes_matrix,
     widest_matrix,
 )
@@ -35,27 +37,11 @@ from qdca_core.synthesis.probes import (
 _PANEL = 7  # qubits in each dense piece of an isometry that is too tall for one matrix
 
 
-def column_qubits(columns: int) -> int:
-    """How many qubits index this many columns; none for one."""
-    return (columns - 1).bit_length()
-
-
-def completed(columns: Array, width: int | None = None) -> Array:
-    """Orthonormal `columns` and more, up to `width` of them or a square matrix."""
-    rows, given = columns.shape
-    width = width or rows
-    if given == width:
-        return columns
-    filled = np.zeros((rows, width), columns.dtype)
-    filled[:, :given] = columns
-    basis: Array = np.linalg.qr(filled)[0]
-    basis[:, :given] = columns
-    return basis
-
-
 def expand_unitary(block: Unitary, accepts: Accepts) -> Operations:
     if not block.targets:
         return [GlobalPhase(float(np.angle(block.matrix[0, 0])))]
+    if np.isrealobj(block.matrix) and needs_gates(accepts):
+        return _real(block.targets, block.matrix)
     if len(block.targets) == 1:
         return _one_qubit(block.targets[0], block.matrix)
     half, lower, top = len(block.matrix) // 2, block.targets[:-1], block.targets[-1]
@@ -67,10 +53,12 @@ def expand_unitary(block: Unitary, accepts: Accepts) -> Operations:
     )
 
 
-def euler_angles(first: Array, second: Array) -> Array:
-    """RZ, RY and RZ angles, in time order, of the SU(2) matrix with first column (first, second)."""
-    top, bottom = np.angle(first), np.angle(second)
-    return np.stack([-top - bottom, 2 * np.arctan2(abs(second), abs(first)), bottom - top], -1)
+def _real(targets: Qubits, columns: Array) -> Operations:
+    if reflects(columns):
+        first = np.arange(len(columns)) == 0
+        yield Diagonal(targets, np.pi * first)
+        columns = np.where(first, -columns, columns)
+    yield Planned(targets, real_isometry(targets, column_qubits(columns.shape[1])), columns)
 
 
 def _one_qubit(target: int, matrix: Array) -> Operations:
@@ -95,12 +83,13 @@ def _under(controls: Qubits, operation: Operation) -> Operation:
 
 
 def _one_by_one(stack: Array, targets: Qubits, controls: Qubits) -> Operations:
-    # Counting down a Gray code from all ones changes one control at a time.
-    for step in range(1, len(stack) + 1):
-        matrix = stack[~(step - 1 ^ step - 1 >> 1)]
-        if not np.array_equal(matrix, np.eye(len(matrix))):
-            yield _under(controls, Unitary(targets, matrix))
-        yield X(controls[min((step & -step).bit_length(), len(controls)) - 1])
+    # A Gray code brings each state of the controls to all ones, with one X at a time.
+    state = len(stack) - 1
+    for bit in (*gray_flips(tuple(range(len(controls)))), len(controls) - 1):
+        if not np.array_equal(stack[state], np.eye(stack.shape[1])):
+            yield _under(controls, Unitary(targets, stack[state]))
+        yield X(controls[bit])
+        state ^= 1 << bit
 
 
 def _demultiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Accepts) -> Operations:
@@ -123,11 +112,15 @@ def _demultiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Acc
 def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     targets, columns = block.targets, block.columns
     used = column_qubits(columns.shape[1])
-    if takes_matrix(accepts, targets) or len(targets) <= used + 1:
+    if takes_matrix(accepts, targets):
         matrix = completed(columns)
         return [Unitary(targets, matrix.conj().T if block.adjoint else matrix)]
     if block.adjoint:
-        return inverted(tuple(expand_isometry(replace(block, adjoint=False), accepts)))
+        return inverted(tuple(expand_isometry(block.inverse(), accepts)))
+    if np.isrealobj(columns) and needs_gates(accepts):
+        return _real(targets, columns)
+    if len(targets) <= used + 1:
+        return [Unitary(targets, completed(columns))]
     if not used:
         return _grover_rudolph(targets, columns[:, 0])
     # A QR factorisation of each panel of rows leaves a shorter isometry, the stacked triangles.
@@ -141,19 +134,12 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     )
 
 
-def splitting_angles(amplitudes: Array) -> list[Array]:
-    """For each qubit from the highest, the RY angles that share out real `amplitudes`."""
-    levels = []
-    while len(amplitudes) > 1:
-        levels.append(2 * np.arctan2(amplitudes[1::2], amplitudes[::2]))
-        amplitudes = np.hypot(amplitudes[::2], amplitudes[1::2])
-    return levels[::-1]
-
-
 def _grover_rudolph(targets: Qubits, amplitudes: Array) -> Operations:
     real = np.isrealobj(amplitudes)
-    levels = splitting_angles(amplitudes if real else abs(amplitudes))
-    for level, angles in zip(reversed(range(len(targets))), levels, strict=True):
-        yield MultiplexedRotation("y", targets[level], targets[level + 1 :], angles)
-    if not real:
-        yield Diagonal(targets, np.angle(amplitudes))
+    backward: list[Operation] = [] if real else [Diagonal(targets, np.angle(amplitudes))]
+    weights = amplitudes if real else abs(amplitudes)
+    for bit, target in enumerate(targets):
+        angles = 2 * np.arctan2(weights[1::2], weights[::2])
+        backward.append(MultiplexedRotation("y", target, targets[bit + 1 :], angles))
+        weights = np.hypot(weights[::2], weights[1::2])
+    return backward[::-1]

@@ -1,0 +1,103 @@
+"""The divide circuit itself: as IR, as a vendor's own circuit, as OpenQASM, or as counts."""
+
+from dataclasses import replace
+from typing import Any
+
+from qdca_core.api.project import divide_step_for
+from qdca_core.backends.contract import Backend
+from qdca_core.backends.registry import load_backend
+from qdca_core.backends.resources import submitted_resources
+from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.errors import InputError
+from qdca_core.io import as_dataset
+from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.synthesis import (
+    Resources,
+    circuit_to_qasm,
+    compile_divide,
+    divide_resources,
+    expand,
+    gates_only,
+)
+
+
+def circuit(
+    X: object,
+    direction: object,
+    backend: str | Backend[Any] | None = None,
+    *,
+    gates: bool = False,
+    method: Method | None = None,
+    clock_qubits: int | None = None,
+    simulation: Simulation = "exact",
+    steps: int | None = None,
+) -> Any:
+    """The circuit whose kept shots follow `(X[i] @ direction) ** 2`. Nothing is run.
+
+    Args:
+        X: An n x m real matrix, used as given.
+        direction: One vector of m entries. Its length does not matter.
+        backend: If given, the result is that vendor's own circuit. If not, it is an `ir.Circuit`.
+        gates: Compile to one-qubit gates and CX, in place of blocks.
+        method, clock_qubits, simulation, steps: As for `project`.
+    """
+    options, dataset = DivideOptions(method, clock_qubits, simulation, steps), as_dataset(X)
+    units = unit_directions(direction, dataset.values.shape[1])
+    if len(units) != 1:
+        raise InputError(f"a circuit takes one direction, not {len(units)}")
+    loaded = None if backend is None else load_backend(backend)
+    step = divide_step_for(dataset, options, noisy=bool(loaded and loaded.capabilities.noisy))
+    if gates:
+        whole = step.batch(compile_divide(step, gates_only), units, (0,)).circuit(0)
+        whole = replace(whole, operations=tuple(expand(whole.operations, gates_only)))
+    else:
+        body = RowSampler(loaded, step).body if loaded else step.body()
+        whole = step.batch(body, units, (0,)).circuit(0)
+    return loaded.lower(whole) if loaded else whole
+
+
+def to_qasm(
+    X: object,
+    direction: object,
+    *,
+    method: Method | None = None,
+    clock_qubits: int | None = None,
+    simulation: Simulation = "exact",
+    steps: int | None = None,
+) -> str:
+    """`circuit` as OpenQASM 3: one-qubit gates and cx, with no classical control.
+
+    It measures into `row`, whose bit 0 is the least significant, and `reject`. A shot is kept when
+    `reject` is all zeros.
+    """
+    compiled = circuit(
+        X,
+        direction,
+        gates=True,
+        method=method,
+        clock_qubits=clock_qubits,
+        simulation=simulation,
+        steps=steps,
+    )
+    return circuit_to_qasm(compiled)
+
+
+def resources(
+    X: object,
+    backend: str | Backend[Any] | None = None,
+    *,
+    method: Method | None = None,
+    clock_qubits: int | None = None,
+    simulation: Simulation = "exact",
+    steps: int | None = None,
+) -> Resources:
+    """Qubits, two-qubit gates and depth of `circuit`, which are the same for every direction.
+
+    They are counted without building it. With a device as `backend`, they are that device's
+    counts after routing.
+    """
+    options = DivideOptions(method, clock_qubits, simulation, steps)
+    if backend is None:
+        return divide_resources(divide_step_for(X, options))
+    loaded = load_backend(backend)
+    return submitted_resources(loaded, divide_step_for(X, options, loaded.capabilities.noisy))

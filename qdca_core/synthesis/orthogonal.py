@@ -1,0 +1,142 @@
+"""Real isometries and orthogonal matrices, in about a third of a CX for each of their entries.
+
+The recursion is Shannon's, kept within the rotation group, which has half the parameters of the
+unitary one. It runs in the magic basis of the two lowest qubits, where any rotation of those two is
+a pair of one-qubit gates, so its leaves cost no CX at all.
+
+Each plan takes a stack of matrices, one for each state of `controls`. Square ones have determinant 1.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from qdca_core.ir import CX, RY, RZ, Array, Gate, H, Qubits
+from qdca_core.synthesis import factorisations
+from qdca_core.synthesis.plans import (
+    Plan,
+    Walk,
+    gray_angles,
+    gray_flips,
+    last_control_signs,
+    multiplexor,
+    open_multiplexor,
+    preparing_multiplexor,
+)
+
+# What `_enter_magic` does, up to a phase. It takes Y0 to Z0, and Y0 Z1 to Z1.
+_MAGIC = np.kron(np.diag([1, -1j]), np.array([[1, -1j], [1, 1j]]) / np.sqrt(2))[[0, 3, 2, 1]]
+
+
+def _enter_magic(targets: Qubits) -> tuple[Gate, ...]:
+    low, high = targets[:2]
+    return RZ(low, -np.pi / 2), H(low), RZ(high, -np.pi / 2), CX(low, high)
+
+
+def _leave_magic(targets: Qubits) -> tuple[Gate, ...]:
+    return tuple(gate.inverse() for gate in reversed(_enter_magic(targets)))
+
+
+@cache
+def real_isometry(targets: Qubits, used: int) -> Plan:
+    """Takes one matrix of at most 2^used columns; a square one has determinant 1."""
+
+    def split(columns: Array) -> list[Array]:
+        full = factorisations.completed(columns, 1 << used)
+        if full is not columns and factorisations.reflects(full):
+            full[:, -1] *= -1
+        return [full[None]]
+
+    return Plan((_isometry(targets, used, ()),), split)
+
+
+@cache
+def _isometry(targets: Qubits, used: int, controls: Qubits) -> Plan:
+    """Share the amplitude out between the halves of the rows, then go on in each half.
+
+    With one column this is Grover and Rudolph's state preparation.
+    """
+    if len(targets) == used:
+        return _rotation(targets, controls)
+
+    def split(stack: Array) -> tuple[Array, ...]:
+        before, angles, after = factorisations.split_isometries(stack)
+        return before, 2 * angles.ravel(), _unpaired(after)
+
+    inputs, top = targets[:used], targets[-1]
+    parts = (
+        _rotation(inputs, controls),
+        preparing_multiplexor(top, (*inputs, *controls)),
+        _isometry(targets[:-1], used, (top, *controls)),
+    )
+    return Plan(parts, split)
+
+
+def _unpaired(pairs: Array) -> Array:
+    """A stack of pairs as one stack, whose lowest control picks within the pair."""
+    return pairs.reshape(-1, *pairs.shape[2:])
+
+
+@cache
+def _rotation(targets: Qubits, controls: Qubits) -> Plan:
+    if not targets:
+        return Plan(())
+    if len(targets) == 1:
+        turn = multiplexor(RY, targets[0], controls)
+        return Plan((turn,), lambda stack: [2 * np.arctan2(stack[:, 1, 0], stack[:, 0, 0])])
+    return Plan((*_enter_magic(targets), _in_magic(targets, controls), *_leave_magic(targets)))
+
+
+@cache
+def _in_magic(targets: Qubits, controls: Qubits) -> Plan:
+    """The cheaper of removing a target and removing a control."""
+    ways = [(_two_targets if len(targets) == 2 else _without_top)(targets, controls)]
+    if controls:
+        ways.append(_without_last_control(targets, controls))
+    return min(ways, key=lambda plan: plan.two_qubit_gates)
+
+
+def _two_targets(targets: Qubits, controls: Qubits) -> Plan:
+    """Euler angles on each qubit. No walk is closed, so each leaves an X behind to allow for."""
+
+    def split(stack: Array) -> Iterator[Array]:
+        local, signs = _MAGIC @ stack @ _MAGIC.conj().T, last_control_signs(len(stack))
+        local[signs < 0] = local[signs < 0, ::-1]
+        factors = np.array(factorisations.kronecker_factors(local))
+        angles = factorisations.euler_angles(factors[..., 0, 0], factors[..., 1, 0])
+        angles[1] *= signs
+        yield from gray_angles(angles).reshape(6, -1)
+
+    flips = gray_flips(controls)
+    return Plan(
+        tuple(Walk(axis, qubit, flips) for axis in (RZ, RY, RZ) for qubit in targets), split
+    )
+
+
+def _without_top(targets: Qubits, controls: Qubits) -> Plan:
+    """The cosine-sine decomposition; the CZ that the middle leaves behind goes into what follows."""
+
+    def split(stack: Array) -> tuple[Array, ...]:
+        before, angles, after = factorisations.split_rotations(stack)
+        after[:, 1] *= last_control_signs(angles.size).reshape(len(stack), 1, -1)
+        return _unpaired(before), 2 * angles.ravel(), _unpaired(after)
+
+    lower, top = targets[:-1], targets[-1]
+    side, middle = _in_magic(lower, (top, *controls)), open_multiplexor(top, (*lower, *controls))
+    return Plan((side, *_leave_magic(lower), middle, *_enter_magic(lower), side), split)
+
+
+def _without_last_control(targets: Qubits, controls: Qubits) -> Plan:
+    """Demultiplexing. In the magic basis its plane rotations are diagonal: two walks, out and back."""
+
+    def split(stack: Array) -> tuple[Array, ...]:
+        half = len(stack) // 2
+        before, angles, after = factorisations.demultiplex(stack[:half], stack[half:])
+        even, odd = gray_angles(angles.reshape(-1, 2).T / 2)
+        return before, even + odd, (even - odd)[::-1], after
+
+    last, rest = controls[-1], controls[:-1]
+    side, walk = _in_magic(targets, rest), Walk(RZ, last, gray_flips((*targets[2:], *rest)))
+    low, high = CX(targets[0], last), CX(targets[1], last)
+    return Plan((side, low, walk, low, high, walk, high, side), split)
