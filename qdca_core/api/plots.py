@@ -21,7 +21,7 @@ _WIDTH = 12.0  # inches
 _MAX_CURVES = 10
 _MAX_NAMED = 32
 _MAX_MAPS = 24
-_MAX_DOTS = 5_000
+_MAX_DOTS = 20_000
 _MAX_PIXELS = 600
 _MAX_NAME_LENGTH = 36
 
@@ -64,7 +64,7 @@ def plot_factorization(
 
 
 def _shares(weights: _Floats) -> _Floats:
-    """Each row's weights as fractions of their sum; NaN if it has none. One weight stays as it is."""
+    """Each row's weights over their sum, or NaN if it has none. A lone weight stays as it is."""
     totals = weights @ np.ones((weights.shape[1], 1))
     scale = totals if weights.shape[1] > 1 else 1.0
     shares: _Floats = weights / np.where(totals > 0, scale, np.nan)
@@ -194,7 +194,7 @@ def _draw_simplex(axes: Axes, shares: _Floats, key: _Key) -> None:
     x, y = (shares @ corners).T
     axes.fill(*corners.T, fill=False, edgecolor="0.7", linewidth=0.8)
     if len(shares) <= _MAX_DOTS:
-        size = np.clip(8000 / max(len(shares), 1), 5, 30)
+        size = np.clip(8000 / max(len(shares), 1), 3, 30)
         axes.scatter(x, y, s=size, c=(shares @ key.colours).clip(0, 1), alpha=0.7, linewidths=0)
     else:
         _draw_density(axes, x, y)
@@ -258,5 +258,6 @@ def _draw_maps(
         axes.tick_params(labelsize="small")
     for axes in grid[count:]:
         axes.set_axis_off()
-    panel.colorbar(image, ax=grid, shrink=0.8, label="share" if rank > 1 else "weight")
+    quantity = "share" if rank > 1 else "weight"
+    panel.colorbar(image, ax=grid, shrink=0.8, label=quantity, panchor=False)
     panel.suptitle(f"Abundances, with each anchor's pixel circled{_first_of(count, rank)}")

@@ -144,7 +144,7 @@ def _from_frame(frame: Any) -> Dataset:
                 f"column {name!r} holds {dtype}, not numbers: drop it, "
                 f"or label the rows with it by set_index({name!r})"
             )
-    if hasattr(frame, "sparse") and all(dtype.fill_value == 0 for dtype in frame.dtypes):
+    if {getattr(dtype, "fill_value", None) for dtype in frame.dtypes} == {0}:
         values = frame.sparse.to_coo()
     elif all(isinstance(dtype, np.dtype) for dtype in frame.dtypes):
         values = frame.to_numpy()

@@ -12,6 +12,8 @@ from qdca_core.io.dataset import Dataset
 from qdca_core.io.envi import find_header
 from qdca_core.io.options import TABLE_OPTIONS, Decimal, Missing, ReadOptions
 
+_LFS_POINTER = b"version https://git-lfs"
+
 
 @dataclass(frozen=True)
 class _Format:
@@ -86,6 +88,8 @@ def _format_of(file: Path) -> _Format:
     for suffix, known in _FORMATS.items():
         if file.name.lower().endswith(suffix):
             return known
+    if file.suffix.lower() in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise InputError("this kind of spreadsheet is not read; save it as .xlsx or CSV")
     if find_header(file):
         return _ENVI
     if file.suffix.lower() in (".dat", ".asc"):
@@ -101,6 +105,9 @@ def _load(file: Path, kind: _Format, options: ReadOptions) -> Dataset:
             raise InputError(f"--{name.replace('_', '-')} does not apply to {kind.name} files")
     reader = import_module(f"qdca_core.io.{kind.module}")
     try:
+        with file.open("rb") as opened:
+            if opened.read(len(_LFS_POINTER)) == _LFS_POINTER:
+                raise InputError("this is a Git LFS pointer, not the data; run `git lfs pull`")
         dataset: Dataset = reader.read(file, options)
     except QDCAError:
         raise
@@ -108,7 +115,7 @@ def _load(file: Path, kind: _Format, options: ReadOptions) -> Dataset:
         raise InputError(f"no permission to read {error.filename}") from error
     except Exception as error:  # The formats' libraries raise every type there is on a bad file.
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(f"truncated, damaged or not a {kind.name} file ({cause})") from error
+        raise InputError(f"truncated, damaged or not in {kind.name} format ({cause})") from error
     return dataset
 
 

@@ -47,7 +47,7 @@ def read_table(rows: Rows, options: ReadOptions) -> Dataset:
 class _CarefulReader:
     def __init__(self, rows: Rows, layout: Layout, allow_missing: bool) -> None:
         self.rows, self.layout, self.allow_missing = rows, layout, allow_missing
-        self.unused = {*range(layout.width)} - {*layout.value_columns, *layout.label_columns}
+        self.unused = {*range(layout.width)} - {*layout.value_columns, *layout.text_columns}
         self.least_width = max(layout.value_columns) + 1
 
     def parse(self, part: range) -> Block:
@@ -91,7 +91,7 @@ class _CarefulReader:
         if len(cells) < self.least_width and not self.rows.padded:
             raise InputError(
                 f"line {line} has {len(cells)} cells where the others have {width}"
-                + (self._title_hint(row) or "; is the file truncated?")
+                + (self._skip_hint(row) or "; is the file truncated?")
             )
         cells = cells + [""] * (width - len(cells))
         for column in self.unused:
@@ -118,11 +118,15 @@ class _CarefulReader:
             )
         hint = self._title_hint(row)
         if column == self.layout.value_columns[0]:
-            before = sum(label < column for label in self.layout.label_columns)
+            before = sum(label < column for label in self.layout.text_columns)
             hint += f"; if this column names the rows, say --label-columns {before + 1}"
         raise InputError(f"{place}: {shown(cell)} is not a number{hint}")
 
     def _title_hint(self, row: int) -> str:
+        numbers = sum(kind(cell) is Kind.NUMBER for cell in self.rows.cells(row))
+        return "" if 2 * numbers > len(self.layout.value_columns) else self._skip_hint(row)
+
+    def _skip_hint(self, row: int) -> str:
         if row != self.layout.body.start:
             return ""
         return f"; if the table starts below this line, say --skip-lines {self.rows.lines[row]}"

@@ -3,7 +3,7 @@
 import datetime
 import warnings
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -39,10 +39,26 @@ def read(path: Path, options: ReadOptions) -> Dataset:
         }
         name = _choose_sheet(sheets, options.var)
         rows = SheetRows(sheets[name], options.skip_lines)
+        if rows.valueless:
+            _refuse_formulas(path, name, rows.valueless)
     try:
         return read_table(rows, options)
     except InputError as error:
         raise type(error)(f"sheet {name!r}: {error}") from None
+
+
+def _refuse_formulas(path: Path, name: str, valueless: set[tuple[int, int]]) -> None:
+    """Libraries write formulas without their results, and those would pass for empty cells."""
+    from openpyxl import load_workbook
+
+    with closing(load_workbook(path, read_only=True)) as workbook:
+        workbook[name].reset_dimensions()
+        for cell in chain.from_iterable(workbook[name].iter_rows()):
+            if cell.data_type == "f" and (cell.row, cell.column) in valueless:
+                raise InputError(
+                    f"sheet {name!r}: cell {cell.coordinate} is a formula with no saved result; "
+                    "open the workbook in a spreadsheet program and save it"
+                )
 
 
 def _choose_sheet(sheets: dict[str, Any], wanted: str | None) -> str:
@@ -76,12 +92,19 @@ class SheetRows(Rows):
     def __init__(self, sheet: Any, skip_lines: int) -> None:
         sheet.reset_dimensions()
         self._rows: list[list[Cell]] = []
+        self.valueless: set[tuple[int, int]] = set()
+        """Cells that the file lists without a value: formatted blanks, or unsaved results."""
         lines = []
-        for line, values in enumerate(sheet.iter_rows(values_only=True), start=1):
-            cells = [_cell(value) for value in values]
-            if line > skip_lines and (width := filled_width(cells)):
+        for line, stored in enumerate(islice(sheet.iter_rows(), skip_lines, None), skip_lines + 1):
+            cells = [_cell(cell.value) for cell in stored]
+            if width := filled_width(cells):
                 self._rows.append(cells[:width])
                 lines.append(line)
+            self.valueless.update(
+                (line, cell.column)
+                for cell in stored
+                if cell.value is None and cell.data_type == "n" and hasattr(cell, "column")
+            )
         self.lines = lines
         self._width = max(map(len, self._rows), default=0)
 

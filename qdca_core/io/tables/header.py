@@ -4,7 +4,7 @@ import re
 
 from qdca_core.errors import InputError
 from qdca_core.io.tables.cells import Cell, Kind, as_text, is_quantity, kind, shown
-from qdca_core.io.tables.naming import Verdict, is_ordered, judge, names_axis, names_key
+from qdca_core.io.tables.naming import Verdict, is_axis, is_ordered, judge, names_axis, names_key
 from qdca_core.io.tables.survey import Survey, at, filled_width
 
 _ENVI_PLOT_COLUMN = re.compile(r"Column \d+: (.*?)(?:~~.*)?")
@@ -16,16 +16,15 @@ def find_header(survey: Survey, declared: bool | None) -> tuple[list[str] | None
     if names := _envi_plot_names(survey):
         return names, survey.first
     above = _text_header(survey)
-    if declared is None:
-        numeric = _first_row_is_header(survey, has_text_header=above is not None)
-    else:
-        numeric = declared and above is None
+    # A row with more cells than the table is a sentence.
+    fits = above is not None and filled_width(_names(survey, above[0])) <= survey.width
+    numeric = _first_row_is_header(survey, fits) if declared is None else declared and not fits
     if numeric:
         return _names(survey, survey.first), survey.first + 1
     if above is None:
         return None, _first_data_row(survey)
     row, start = above
-    return (None if declared is False else _names(survey, row)), start
+    return (_names(survey, row) if fits and declared is not False else None), start
 
 
 def _names(survey: Survey, row: int) -> list[str]:
@@ -45,7 +44,7 @@ def _envi_plot_names(survey: Survey) -> list[str] | None:
 
 def _is_text_row(survey: Survey, row: int) -> bool:
     cells = survey.rows.cells(row)
-    if filled_width(cells) == survey.right - 1 > 1 and survey.left in survey.label_columns:
+    if survey.lacks_corner(cells) and survey.right > 2:
         cells = ["", *cells]
     kinds = survey.kinds(cells)
     return 2 * kinds[Kind.TEXT] >= len(survey.value_columns) and (
@@ -74,7 +73,10 @@ def _text_header(survey: Survey) -> tuple[int, int] | None:
 
     def is_units(row: int) -> bool:
         labels = (as_text(at(cells(row), column)) for column in survey.label_columns)
-        return row in run and not has_readings(row) and all(map(_UNITS.fullmatch, labels))
+        dashes = row < survey.first and set(cells(row)) - {""} == {"-"}
+        return dashes or (
+            row in run and not has_readings(row) and all(map(_UNITS.fullmatch, labels))
+        )
 
     cells = survey.rows.cells
     header = max(run, key=merit)
@@ -89,12 +91,15 @@ def _first_row_is_header(survey: Survey, has_text_header: bool) -> bool:
         return False
     cells = survey.rows.cells(survey.first)
     corner = as_text(at(cells, survey.left))
+    columns = survey.value_columns
+    line = survey.numbers([cells], columns)[0]
+    verdict = judge(line, survey.numbers(survey.below, columns))
+    by_corner = _judge_corner(survey, cells, corner)
     if has_text_header:
-        return names_axis(corner)
-    verdict = _judge_corner(survey, cells, corner)
-    if verdict is None:
-        columns = survey.value_columns
-        verdict = judge(survey.numbers([cells], columns)[0], survey.numbers(survey.below, columns))
+        # A title or band names may stand over the wavelengths, but most likely this row is data.
+        keyed = by_corner is Verdict.NAMES and (verdict is not Verdict.MEASURED or is_axis(line))
+        return names_axis(corner) or keyed or verdict is Verdict.NAMES
+    verdict = by_corner or verdict
     if verdict is Verdict.UNCLEAR:
         opening = ", ".join(shown(cell) for cell in cells[survey.left : survey.left + 4])
         raise InputError(
@@ -112,15 +117,22 @@ def _judge_corner(survey: Survey, cells: list[Cell], corner: str) -> Verdict | N
     if corner == "#" and len(cells) > survey.width:
         return Verdict.NAMES
     if survey.left in survey.label_columns:
-        one_short = filled_width(cells) == survey.right - 1 and kind(corner) is Kind.NUMBER
+        one_short = survey.lacks_corner(cells) and kind(corner) is Kind.NUMBER
         if one_short or (corner == "" and "" not in column_below):
             return Verdict.NAMES
-    elif kind(corner) is not Kind.NUMBER:
-        names = survey.numbers([cells], survey.value_columns[1:])[0]
-        keys = survey.numbers(survey.below, [survey.left])[:, 0]
-        if min(len(names), len(keys)) > 2 and is_ordered(names) and is_ordered(keys):
-            return Verdict.NAMES
-    return Verdict.UNCLEAR if survey.kinds(cells)[Kind.TEXT] else None
+    words = [c for c in survey.value_columns if kind(at(cells, c)) is Kind.TEXT]
+    if not words and (corner or survey.left in survey.label_columns):
+        return None
+    # Such as "octane, 900, 902, ...", or pandas' ", 0, 1, 2" over its row numbers.
+    columns = [c for c in survey.value_columns if kind(at(cells, c)) is Kind.NUMBER]
+    names = survey.numbers([cells], columns)[0]
+    if judge(names, survey.numbers(survey.below, columns)) is Verdict.NAMES:
+        return Verdict.NAMES
+    keys = survey.numbers(survey.below, [survey.left])[:, 0]
+    enough = len(keys) > (4 if corner else 2) and not corner[:1].isdigit()
+    if survey.left not in columns and enough and is_ordered(keys) and is_ordered(names):
+        return Verdict.NAMES
+    return Verdict.UNCLEAR if words or is_ordered(names) else None
 
 
 def _first_data_row(survey: Survey) -> int:

@@ -14,6 +14,7 @@ _KEY = (
 _UNIT = r"(?: ?[(\[].*[)\]]| (?:in |/ ?)?(?:nm|[uµμ]m|cm-1|hz|m?s|min))?"
 _AXIS_NAME = re.compile(rf"(?:{_AXIS}){_UNIT}")
 _KEY_NAME = re.compile(rf"(?:{_KEY})s?(?: ?(?:id|name|no|nr|number|#))?{_UNIT}|.* id|entrez.*")
+_CODE_NAME = re.compile(r"label|class|target|group|(?:.* )?id")
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
 
 _CONVINCING_LENGTH = 8
@@ -38,6 +39,33 @@ def names_key(name: str) -> bool:
     return bool(names_axis(name) or _KEY_NAME.fullmatch(_words(name)) or _CAMEL_ID.fullmatch(name))
 
 
+def judge_named(name: str, column: NDArray[np.float64]) -> Verdict | None:
+    """What a column's heading shows, if its numbers agree: "NO" and "time" are also measured."""
+    if not names_key(name):
+        return None
+    if names_axis(name) and is_axis(column):
+        return Verdict.NAMES
+    if is_ordered(column) and (len(column) > 4 or _is_whole(column) or names_axis(name)):
+        return Verdict.NAMES
+    if not _is_whole(column):
+        return Verdict.MEASURED
+    return Verdict.NAMES if holds_codes(name, column) or _distinct(column) else Verdict.UNCLEAR
+
+
+def holds_codes(name: str, column: NDArray[np.float64]) -> bool:
+    named = _CODE_NAME.fullmatch(_words(name)) or _CAMEL_ID.fullmatch(name)
+    return bool(named) and _is_whole(column)
+
+
+def is_axis(line: NDArray[np.float64]) -> bool:
+    """Whether there are too many numbers in order here for chance; detectors may overlap."""
+    return len(line) >= _CONVINCING_LENGTH and abs(np.sign(np.diff(line)).mean()) >= 0.9
+
+
+def _distinct(line: NDArray[np.float64]) -> bool:
+    return len(set(line)) == len(line)
+
+
 def is_ordered(line: NDArray[np.float64]) -> bool:
     steps = np.diff(line)
     return bool((steps > 0).all() or (steps < 0).all())
@@ -45,7 +73,7 @@ def is_ordered(line: NDArray[np.float64]) -> bool:
 
 def _is_even(line: NDArray[np.float64]) -> bool:
     """In order and evenly spaced, but for a few jumps such as removed bands."""
-    if not is_ordered(line):
+    if not (is_ordered(line) or is_axis(line)):
         return False
     steps = np.abs(np.diff(line))
     typical = np.median(steps)
@@ -64,8 +92,8 @@ def judge(line: NDArray[np.float64], others: NDArray[np.float64]) -> Verdict:
     long = len(line) >= _CONVINCING_LENGTH
     lone_integers = _is_whole(line) and not _is_whole(rest)
     above = line.min() > 2 * rest.max()
-    if not is_ordered(line):
-        codes = above and line.min() >= 100 and _is_whole(line) and len(set(line)) == len(line)
+    if not (is_ordered(line) or is_axis(line)):
+        codes = above and line.min() >= 100 and _is_whole(line) and _distinct(line)
         return Verdict.UNCLEAR if codes else Verdict.MEASURED
     even = _is_even(line)
     if even and np.mean([_is_even(other) for other in others[:50]]) > 0.5:

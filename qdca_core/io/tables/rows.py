@@ -16,12 +16,14 @@ Block = tuple[NDArray[np.float64], list[list[str]]]
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the matrix is. Columns that are neither values nor labels must be empty."""
+    """Where the matrix is. Columns that are neither values nor text hold no numbers."""
 
     body: range
     width: int
     value_columns: list[int]
     label_columns: list[int]
+    text_columns: list[int]
+    """The label columns, and others that are no part of the matrix, such as remarks."""
     header: list[str] | None
     decimal: Decimal
 

@@ -26,7 +26,7 @@ def names_summary(label: str) -> bool:
 
 
 def count_data_rows(values: NDArray[np.float64], labels: Sequence[str] | None) -> int:
-    """How many rows precede the last ones, if those are named as summaries and their numbers agree."""
+    """Leave out last rows that are named as summaries, if their numbers bear that out."""
     named = len(values)
     while labels and named > 2 and names_summary(labels[named - 1]):
         named -= 1
@@ -39,5 +39,5 @@ def count_data_rows(values: NDArray[np.float64], labels: Sequence[str] | None) -
 
 
 def _agrees(written: NDArray[np.float64], computed: NDArray[np.float64]) -> bool:
-    """Allows for rounding, and for a few columns that were summarised in another way."""
-    return bool(np.mean(np.isclose(written, computed, rtol=0.02) | np.isnan(written)) > 0.5)
+    """Allows for rounding, later edits, and a few columns that are summarised in another way."""
+    return bool(np.mean(np.isclose(written, computed, rtol=0.1) | np.isnan(written)) > 0.5)

@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
 from qdca_core.io.options import Decimal, ReadOptions
-from qdca_core.io.tables.cells import Cell, Kind, decimal_evidence, is_quantity, kind, number, shown
+from qdca_core.io.tables.cells import (
+    Cell,
+    Kind,
+    as_text,
+    decimal_evidence,
+    is_quantity,
+    kind,
+    number,
+    shown,
+)
+from qdca_core.io.tables.naming import names_key
 from qdca_core.io.tables.rows import Rows, spread
 
 _SAMPLE_CELLS = 60_000
@@ -64,6 +74,9 @@ class Survey:
         self.right = max(self.value_columns + self.label_columns) + 1
 
     def _find_decimal(self) -> Decimal:
+        sampled, _ = decimal_evidence(at(row, c) for row in self.below for c in self.value_columns)
+        if sampled:
+            return sampled
         body = range(self.first + 1, self.count)
         either_way: dict[str, tuple[int, int]] = {}
         # The first row comes last: a header may be typed with another mark than the data.
@@ -82,6 +95,15 @@ class Survey:
                 "decimals or thousands; give the decimal mark with --decimal . or --decimal ,"
             )
         return "."
+
+    def lacks_corner(self, cells: Sequence[Cell]) -> bool:
+        """Whether this is a header one cell short: R writes no name over the row names."""
+        if filled_width(cells) != self.right - 1 or self.right - 1 not in self.value_columns:
+            return False
+        if self.left not in self.label_columns:
+            return len(cells) < self.width
+        corner = as_text(at(cells, self.left))
+        return corner != "" and not names_key(corner)
 
     def kinds(self, cells: Sequence[Cell]) -> Counter[Kind]:
         """What a row holds in the value columns."""

@@ -80,7 +80,7 @@ def _find_delimiter(records: list[str]) -> str:
     return next(
         delimiter
         for delimiter, score in scores.items()
-        if score == best or (score and _in_most(delimiter, sample) and 2 * score >= best)
+        if score == best or (score and _in_most(delimiter, sample) and 2 * score > best)
     )
 
 
@@ -125,7 +125,7 @@ class TextRows(Rows):
         # Only a comma can change the answer, unless points are in doubt too.
         quoted = r'"[^",]*\d?,\d+[^",]*"' if self._delimiter == "," else r",\d"
         search = re.compile(r"[.,]\d" if self.point_may_group else quoted).search
-        return chain(rows[:3], (row for row in rows[3:] if search(self._records[row])))
+        return (row for row in rows if search(self._records[row]))
 
     def parse_plain(self, rows: range, layout: Layout) -> Block | None:
         records = self._records[rows.start : rows.stop]
@@ -150,12 +150,9 @@ class TextRows(Rows):
             for column, count, is_value in runs
             for offset in range(0 if is_value else count)
         }
-        labels = [texts.pop(column) for column in layout.label_columns]
-        if (
-            len(table) != len(rows)
-            or not np.isfinite(values).all()
-            or any(map(any, texts.values()))
-        ):
+        labels = [texts[column] for column in layout.label_columns]
+        stray = any(any(texts[column]) for column in texts.keys() - {*layout.text_columns})
+        if stray or len(table) != len(rows) or not np.isfinite(values).all():
             return None
         if any(text.startswith('"') for column in labels for text in column):
             return None  # a quote after a space, which numpy takes literally
