@@ -1,0 +1,136 @@
+"""A device's native circuit under its noise, on Braket's density-matrix engine.
+
+The noise is that of Braket's LocalEmulator, whose parser and validators cost far more than the
+engine does. So the engine is called directly, with one channel for each two-qubit gate.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from itertools import product
+
+import numpy as np
+from braket.default_simulator import DensityMatrixSimulation
+from braket.default_simulator.gate_operations import BRAKET_GATES
+from braket.default_simulator.operation import KrausOperation
+
+from qdca_braket.devices.base import DeviceBackend, limits
+from qdca_braket.devices.catalogue import arn_of, offline_profile
+from qdca_braket.devices.compiler import Compiler
+from qdca_braket.devices.options import DeviceOptions
+from qdca_braket.devices.profile import Errors
+from qdca_braket.devices.program import Program
+from qdca_core.api.plugin import Outcomes, draw_outcomes
+from qdca_core.errors import InputError, TooLargeError
+from qdca_core.ir import Array, Batch
+
+MOST_QUBITS = 11  # each one more takes four times the time and memory
+
+_PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
+_PAULI_PAIRS = np.array([np.kron(a, b) for a, b in product(_PAULIS, repeat=2)])
+_TIMES_X = [1, 0, 3, 2]
+
+
+class EmulatedBackend(DeviceBackend):
+    def __init__(self, device: str, options: DeviceOptions) -> None:
+        profile = offline_profile(arn_of(device), options.calibration)
+        if profile is None:
+            raise InputError(f"there is no built-in profile of {device}; add calibration=FILE")
+        if not profile.is_qpu:
+            raise InputError(f"{profile.name} has no noise to emulate; use backend 'braket'")
+        self.options, self._compiler = options, Compiler(profile, verbatim=True)
+        self.capabilities = replace(
+            limits(profile), max_qubits=min(MOST_QUBITS, len(profile.qubits))
+        )
+
+    @property
+    def compiler(self) -> Compiler:
+        return self._compiler
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        if (width := batch.body.num_qubits) > MOST_QUBITS:
+            raise TooLargeError(f"emulation takes at most {MOST_QUBITS} qubits, not {width}")
+        rng, programs = np.random.default_rng(seed), self.programs(batch)
+        chances = {p: noisy_probabilities(p, self.compiler.errors) for p in set(programs)}
+        return [
+            draw_outcomes(chances[p], tuple(map(p.qubits.index, p.measured)), shots, rng)
+            for p, shots in zip(programs, batch.shots, strict=True)
+        ]
+
+
+def noisy_probabilities(program: Program, errors: Errors) -> Array:
+    """The chance of each reading of `program.qubits`, the first the least significant bit."""
+    # With a spare wire where needed, every channel is on two. For those the engine needs no JIT.
+    width = max(2, len(program.qubits))
+    simulation = DensityMatrixSimulation(width, shots=0)
+    simulation.evolve(list(_channels(program, errors, width)))
+    chances: Array = simulation.probabilities[: 1 << len(program.qubits)]
+    return chances
+
+
+@dataclass
+class _Run:
+    """One-qubit gates in a row. Depolarizing noise commutes with them, so it adds up."""
+
+    matrix: Array = field(default_factory=lambda: _PAULIS[0])
+    intact: float = 1.0
+    flip: float = 0.0
+
+    def pauli_chances(self) -> Array:
+        chances = np.full(4, (1 - self.intact) / 4)
+        chances[0] += self.intact
+        mixed: Array = (1 - self.flip) * chances + self.flip * chances[_TIMES_X]
+        return mixed
+
+
+class _Channel(KrausOperation):  # type: ignore[misc]
+    """A run on each of two wires, their noise, then `gate` and its own chance of an `error`."""
+
+    def __init__(
+        self,
+        wires: tuple[int, ...],
+        a: _Run,
+        b: _Run,
+        gate: Array = _PAULI_PAIRS[0],
+        error: float = 0,
+    ) -> None:
+        scrambled = error * 16 / 15
+        chances = (1 - scrambled) * np.outer(a.pauli_chances(), b.pauli_chances()) + scrambled / 16
+        runs = (a.matrix[:, None, :, None] * b.matrix[None, :, None, :]).reshape(4, 4)
+        self._wires = wires
+        self._matrices = np.sqrt(chances).reshape(16, 1, 1) * (gate @ _PAULI_PAIRS @ runs)
+
+    @property
+    def targets(self) -> tuple[int, ...]:
+        return self._wires
+
+    @property
+    def matrices(self) -> list[Array]:
+        return list(self._matrices)
+
+
+def _channels(program: Program, errors: Errors, width: int) -> Iterator[_Channel]:
+    wire = {qubit: width - 1 - k for k, qubit in enumerate(program.qubits)}  # wire 0 is the top bit
+    runs = [_Run() for _ in range(width)]
+    for name, qubits, angles in program.gates:
+        matrix = _matrix(name, len(qubits), angles)
+        if len(qubits) == 1:
+            run = runs[wire[qubits[0]]]
+            run.matrix = matrix @ run.matrix
+            run.intact *= 1 - errors.after_gate(*qubits) * 4 / 3
+        else:
+            a, b = (wire[qubit] for qubit in qubits)
+            yield _Channel((a, b), runs[a], runs[b], matrix, errors.after_pair(*qubits))
+            runs[a], runs[b] = _Run(), _Run()
+    for qubit in program.measured:
+        runs[wire[qubit]].flip = errors.readout[qubit]
+    for a in range(0, width, 2):
+        b = (a + 1) % width
+        yield _Channel((a, b), runs[a], runs[b])
+        runs[a] = _Run()
+
+
+@lru_cache(maxsize=4096)
+def _matrix(name: str, qubits: int, angles: tuple[float, ...]) -> Array:
+    matrix: Array = BRAKET_GATES[name](tuple(range(qubits)), *angles).matrix
+    return matrix

@@ -1,0 +1,46 @@
+"""What may follow the question mark in a Braket device's config string."""
+
+from pathlib import Path
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from qdca_core.api.plugin import Options
+
+
+class DeviceOptions(Options):
+    max_cost: float | None = Field(
+        None, ge=0, description="The most that one run may spend, in USD"
+    )
+    emulate: bool = Field(
+        False, description="Run the native circuit here, under the device's noise, at no cost"
+    )
+    verbatim: bool | None = Field(
+        None, description="Send native gates on qubits that we choose; always so when emulating"
+    )
+    calibration: Path | None = Field(
+        None, description="The device's capability JSON, in place of the built-in profile"
+    )
+    min_fidelity: float = Field(
+        0.02, ge=0, lt=1, description="Refuse a circuit if a smaller share of shots is error-free"
+    )
+    max_gates: int | None = Field(
+        None, ge=1, description="The device's limit on gates per circuit, if not the known one"
+    )
+    timeout: float = Field(
+        432_000, ge=0, description="Seconds to wait for a task; a rerun collects it later"
+    )
+    bucket: str | None = Field(
+        None, min_length=3, description="The S3 bucket for results, if not Braket's default one"
+    )
+    region: str = Field(
+        "us-east-1",
+        pattern=r"^[a-z]+(-[a-z]+)+-\d+$",
+        description="Where to run a device whose ARN names no region (SV1, DM1)",
+    )
+
+    @model_validator(mode="after")
+    def _emulation_is_verbatim(self) -> Self:
+        if self.emulate and self.verbatim is False:
+            raise ValueError("only native circuits can be emulated, so drop verbatim=false")
+        return self

@@ -1,0 +1,65 @@
+"""A circuit as a device receives it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from qdca_core.ir import Qubits
+from qdca_core.synthesis import Resources
+
+
+class DeviceGate(NamedTuple):
+    """A gate by its name in Braket, with its angles in radians."""
+
+    name: str
+    qubits: Qubits
+    angles: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Program:
+    """Bit j of an outcome is read from measured[j]. If `verbatim`, qubits are physical ones."""
+
+    gates: tuple[DeviceGate, ...]
+    measured: Qubits
+    verbatim: bool
+
+    @cached_property
+    def qubits(self) -> Qubits:
+        return tuple(sorted({qubit for gate in self.gates for qubit in gate.qubits}))
+
+    def resources(self) -> Resources:
+        depths: Counter[int] = Counter()
+        for gate in self.gates:
+            depth = 1 + max(depths[qubit] for qubit in gate.qubits)
+            for qubit in gate.qubits:
+                depths[qubit] = depth
+        pairs = sum(len(gate.qubits) == 2 for gate in self.gates)
+        return Resources(len(self.qubits), pairs, max(depths.values(), default=0))
+
+    def to_circuit(self) -> Any:
+        """The `braket.circuits.Circuit`."""
+        from braket.circuits import Circuit
+
+        circuit = Circuit()
+        for name, qubits, angles in self.gates:
+            getattr(circuit, name)(*qubits, *angles)
+        if self.verbatim:
+            circuit = Circuit().add_verbatim_box(circuit)
+        return circuit.measure(self.measured)
+
+    def to_qasm(self) -> str:
+        """The text that Braket writes for `to_circuit()`, without its cost per gate."""
+        names = {q: f"${q}" if self.verbatim else f"q[{q}]" for q in self.qubits}
+        body = [f"{_call(gate)} {', '.join(names[q] for q in gate.qubits)};" for gate in self.gates]
+        if self.verbatim:
+            body = ["#pragma braket verbatim", "box{", *body, "}"]
+        else:
+            body = [f"qubit[{self.qubits[-1] + 1}] q;", *body]
+        reads = [f"b[{bit}] = measure {names[qubit]};" for bit, qubit in enumerate(self.measured)]
+        return "\n".join(["OPENQASM 3.0;", f"bit[{len(reads)}] b;", *body, *reads])
+
+
+def _call(gate: DeviceGate) -> str:
+    return f"{gate.name}({', '.join(map(repr, gate.angles))})" if gate.angles else gate.name
