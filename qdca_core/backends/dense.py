@@ -5,6 +5,7 @@ As everywhere, the first of an operation's qubits is the least significant bit o
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self, cast
 
 import numpy as np
 
@@ -20,6 +21,20 @@ class ControlledMatrix:
     targets: Qubits
     controls: Qubits = ()
     bits: tuple[int, ...] = ()
+
+    @classmethod
+    def of(cls, block: ir.Unitary | ir.Controlled) -> Self:
+        """From a `Unitary` under any number of controls."""
+        unitary, controls = uncontrolled(block)
+        return cls(cast(ir.Unitary, unitary).matrix, unitary.qubits, controls, (1,) * len(controls))
+
+
+def uncontrolled(operation: ir.Operation) -> tuple[ir.Operation, Qubits]:
+    """The operation inside any nest of `Controlled`, and the controls."""
+    controls: Qubits = ()
+    while isinstance(operation, ir.Controlled):
+        operation, controls = operation.operation, (*controls, operation.control)
+    return operation, controls
 
 
 def controlled_matrices(block: ir.MultiplexedRotation, widest: int) -> Iterator[ControlledMatrix]:

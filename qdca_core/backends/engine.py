@@ -10,6 +10,7 @@ import numpy as np
 
 from qdca_core import ir
 from qdca_core.backends.contract import Capabilities, Native, Outcomes
+from qdca_core.backends.dense import uncontrolled
 from qdca_core.backends.emitting import StateVectorBackend
 from qdca_core.backends.sampling import draw_outcomes, most_qubits, require_memory
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
@@ -18,13 +19,15 @@ from qdca_core.synthesis import expand
 
 Evolver: TypeAlias = Callable[[Array], Array]
 
-# The circuits of a batch share one state, told apart by idle label qubits, up to this width. That
-# spares the SDK's overhead per circuit and per gate, which outweighs the arithmetic on small states.
+# The circuits of a batch share one state, told apart by idle label qubits, up to this width. An
+# SDK's overhead per circuit and per gate outweighs the arithmetic on small states.
 _PACKED_QUBITS = 18
 _NARROWEST_SPLIT = 12  # qubits; below, a second call to the engine costs more than it saves
-# Entries of a density matrix times the gates that pass over them: about ten minutes' work.
-MOST_MIXED_WORK = 2**37
-_LEAST_GATE_WORK = 2**15  # what a gate costs in Python, however small the matrix
+
+# A circuit's swap steps, times the entries of its density matrix: a few minutes' work. Python's
+# overhead makes a smaller matrix than that of _CHEAPEST_MIXED qubits no faster.
+_MOST_SWAP_WORK = 2**31
+_CHEAPEST_MIXED = 9
 
 
 def simulator_capabilities(
@@ -43,6 +46,7 @@ def simulator_capabilities(
 class EngineBackend(StateVectorBackend[Native]):
     """A simulator defined by `emitters` and `evolver`. An emitter may return a list of gates.
 
+    An emitter for `Controlled` is given only a `Unitary`, under one control or several.
     With `capabilities.reset`, or without `exact_states`, it needs `mixed_probabilities` too.
     """
 
@@ -62,11 +66,30 @@ class EngineBackend(StateVectorBackend[Native]):
     def accepts(self, operation: Operation) -> bool:
         if isinstance(operation, ir.Reset):
             return self.capabilities.reset
+        if isinstance(operation, ir.Controlled):
+            inner = uncontrolled(operation)[0]
+            return (
+                ir.Controlled in self.emitters and type(inner) is ir.Unitary and self.accepts(inner)
+            )
         if isinstance(operation, ir.Block):
             widest = self.widest.get(type(operation), len(operation.qubits))
             if not 0 < len(operation.qubits) <= widest:
                 return False
         return type(operation) in self.emitters
+
+    def admit(self, step: ir.DivideStep) -> None:
+        width = step.compiled_qubits
+        require_memory(1 << width, f"simulating {width} qubits")
+        if step.clock is not None and step.simulation == "swap" and self.capabilities.reset:
+            _require_mixed_memory(width)
+            steps = 2 * (len(step.clock.table) - 1) * step.steps
+            if steps > (most := _MOST_SWAP_WORK // 4 ** max(width, _CHEAPEST_MIXED)):
+                raise TooLargeError(
+                    f"the circuit has {steps:,} swap steps, and on {width} qubits {self.name} takes "
+                    f"at most {most:,}; lower steps ({step.steps:,}) or clock_qubits "
+                    f"({step.clock.qubits}), or use backend 'numpy'"
+                )
+        super().admit(step)
 
     def emit(self, operations: Iterable[Operation]) -> list[Any]:
         emitted = super().emit(operations)
@@ -88,13 +111,7 @@ class EngineBackend(StateVectorBackend[Native]):
         program = self._program_for(batch.body)
         if self.capabilities.exact_states and not program.resets:
             return super().run(batch, seed)
-        require_memory(2 * 4**width, f"a density matrix of {width} qubits")
-        length, most = len(program.operations), MOST_MIXED_WORK // max(4**width, _LEAST_GATE_WORK)
-        if length > most:
-            raise TooLargeError(
-                f"the circuit has {length:,} operations, and a density matrix of {width} qubits "
-                f"takes at most {most:,}; lower steps or clock_qubits, or use backend 'numpy'"
-            )
+        _require_mixed_memory(width)
         rng = np.random.default_rng(seed)
         circuits = (self.emit(batch.preparation(k)) + program.gates for k in range(len(batch)))
         return [
@@ -110,6 +127,10 @@ class EngineBackend(StateVectorBackend[Native]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_program": None}
+
+
+def _require_mixed_memory(width: int) -> None:
+    require_memory(2 * 4**width, f"a density matrix of {width} qubits")
 
 
 class _Program:
@@ -137,7 +158,7 @@ class _Program:
         return states
 
     def _split(self, narrow: int) -> list["_Stage"]:
-        """Until an operation reaches past the lowest `narrow` qubits, the others can be left out."""
+        """Qubits above the lowest `narrow` are left out until an operation reaches them."""
         width, emit = self.body.num_qubits, self.backend.emit
         head = list(takewhile(lambda op: max(op.qubits, default=0) < narrow, self.operations))
         if not head or width == narrow or width < _NARROWEST_SPLIT:

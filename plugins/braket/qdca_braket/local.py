@@ -26,7 +26,6 @@ from qdca_core.api.plugin import (
 from qdca_core.ir import Array
 
 _WIDEST_PIECE = 6  # qubits; a wider diagonal is cheaper as several controlled matrices
-_WIDEST_WRITTEN = 3  # qubits; wider matrices are too slow for LocalSimulator to parse
 
 
 class _Matrix(GateOperation):  # type: ignore[misc]
@@ -45,8 +44,8 @@ class _Matrix(GateOperation):  # type: ignore[misc]
         return "unitary"
 
 
-def _dense(block: ir.Unitary) -> Any:
-    return _Matrix(ControlledMatrix(block.matrix, block.qubits))
+def _dense(block: ir.Unitary | ir.Controlled) -> Any:
+    return _Matrix(ControlledMatrix.of(block))
 
 
 def _pieces(block: ir.MultiplexedRotation) -> list[Any]:
@@ -65,6 +64,7 @@ class LocalBackend(EngineBackend[Circuit]):
         ir.GlobalPhase: lambda op: gate_operations.GPhase((0,), op.angle),
         ir.Reset: lambda op: gate_operations.Reset(op.qubits),
         ir.Unitary: _dense,
+        ir.Controlled: _dense,
         ir.MultiplexedRotation: _pieces,
     }
     packages = ("amazon-braket-sdk", "amazon-braket-default-simulator")

@@ -7,6 +7,7 @@ import cirq
 import numpy as np
 
 from qdca_core import ir
+from qdca_core.api.plugin import ControlledMatrix
 
 
 def line(qubits: Iterable[int]) -> list[cirq.LineQubit]:
@@ -14,13 +15,14 @@ def line(qubits: Iterable[int]) -> list[cirq.LineQubit]:
     return [cirq.LineQubit(qubit) for qubit in qubits][::-1]
 
 
-def matrix_gate(matrix: ir.Array, qubits: ir.Qubits) -> cirq.Operation:
-    name = f"U{len(qubits)}"  # without one, a drawing prints every entry
-    return cirq.MatrixGate(matrix, name=name, unitary_check=False).on(*line(qubits))
+def matrix_gate(piece: ControlledMatrix) -> cirq.Operation:
+    name = f"U{len(piece.targets)}"  # without one, a drawing prints every entry
+    gate = cirq.MatrixGate(piece.matrix, name=name, unitary_check=False).on(*line(piece.targets))
+    return gate.controlled_by(*line(piece.controls), control_values=piece.bits[::-1])
 
 
-def dense(block: ir.Unitary) -> cirq.Operation:
-    return matrix_gate(block.matrix, block.qubits)
+def dense(block: ir.Unitary | ir.Controlled) -> cirq.Operation:
+    return matrix_gate(ControlledMatrix.of(block))
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {

@@ -1,5 +1,6 @@
 """Backend `cirq:qsim`."""
 
+from collections.abc import Iterable
 from typing import ClassVar
 
 import cirq
@@ -9,20 +10,25 @@ import qsimcirq
 from qdca_cirq import QsimOptions
 from qdca_cirq.lowering import GATES, assemble, dense, line, matrix_gate
 from qdca_core import ir
-from qdca_core.api.plugin import EngineBackend, Evolver, controlled_matrices, simulator_capabilities
+from qdca_core.api.plugin import (
+    EngineBackend,
+    Evolver,
+    controlled_matrices,
+    expand,
+    simulator_capabilities,
+)
 from qdca_core.ir import Array
 
 # qsim's limits on the qubits of one matrix.
 _WIDEST_MATRIX, _WIDEST_CONTROLLED = 6, 4
 
 
-def _pieces(block: ir.MultiplexedRotation) -> list[cirq.Operation]:
-    return [
-        matrix_gate(piece.matrix, piece.targets).controlled_by(
-            *line(piece.controls), control_values=piece.bits[::-1]
-        )
-        for piece in controlled_matrices(block, _WIDEST_CONTROLLED)
-    ]
+def _pieces(rotation: ir.MultiplexedRotation) -> list[cirq.Operation]:
+    return [matrix_gate(piece) for piece in controlled_matrices(rotation, _WIDEST_CONTROLLED)]
+
+
+def _global_phase(phase: ir.GlobalPhase) -> cirq.Operation:
+    return dense(ir.Unitary((0,), np.exp(1j * phase.angle) * np.eye(2)))
 
 
 class QsimBackend(EngineBackend[cirq.Circuit]):
@@ -30,16 +36,27 @@ class QsimBackend(EngineBackend[cirq.Circuit]):
 
     emitters: ClassVar = {
         **GATES,
-        ir.GlobalPhase: lambda op: matrix_gate(np.exp(1j * op.angle) * np.eye(2), (0,)),
+        ir.GlobalPhase: _global_phase,
         ir.Unitary: dense,
         ir.MultiplexedRotation: _pieces,
     }
     packages = ("cirq-core", "qsimcirq")
-    widest: ClassVar = {ir.Unitary: _WIDEST_MATRIX}
 
     def __init__(self, options: QsimOptions | None = None) -> None:
         self.capabilities = simulator_capabilities(single=True)
         self._options = qsimcirq.QSimOptions(**(options or QsimOptions()).model_dump())
+
+    def accepts(self, operation: ir.Operation) -> bool:
+        # Wide matrices are accepted and split later, as one of them stands for all the steps of
+        # a product formula. An isometry is held back too: completed, it would cost more to split.
+        return isinstance(operation, ir.Isometry) or super().accepts(operation)
+
+    def emit(self, operations: Iterable[ir.Operation]) -> list[cirq.Operation]:
+        return super().emit(expand(expand(operations, self.accepts), self._fits))
+
+    def _fits(self, operation: ir.Operation) -> bool:
+        too_wide = isinstance(operation, ir.Unitary) and len(operation.qubits) > _WIDEST_MATRIX
+        return super().accepts(operation) and not too_wide
 
     def lower(self, circuit: ir.Circuit) -> cirq.Circuit:
         return assemble(self.emit(circuit.operations), circuit.num_qubits, circuit.measure)

@@ -27,6 +27,7 @@ class CirqBackend(EngineBackend[cirq.Circuit]):
     emitters: ClassVar = {
         **GATES,
         ir.Unitary: dense,
+        ir.Controlled: dense,
         ir.QFT: lambda op: cirq.qft(*line(op.qubits), inverse=op.adjoint),
         ir.Diagonal: _diagonal,
         ir.MultiplexedRotation: _multiplexed,

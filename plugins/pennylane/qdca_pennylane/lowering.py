@@ -7,10 +7,16 @@ import numpy as np
 import pennylane as qml
 
 from qdca_core import ir
+from qdca_core.api.plugin import ControlledMatrix
 
 
 def _dense(block: ir.Unitary) -> Any:
     return qml.QubitUnitary(block.matrix, block.qubits[::-1])
+
+
+def _controlled(block: ir.Controlled) -> Any:
+    piece = ControlledMatrix.of(block)
+    return qml.ControlledQubitUnitary(piece.matrix, (*piece.controls, *piece.targets[::-1]))
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
@@ -24,6 +30,7 @@ GATES: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
 
 BLOCKS: Mapping[type[ir.Operation], Callable[[Any], Any]] = {
     ir.Unitary: _dense,
+    ir.Controlled: _controlled,
     ir.Diagonal: lambda op: qml.DiagonalQubitUnitary(np.exp(1j * op.phases), op.qubits[::-1]),
     ir.Reset: lambda op: qml.ResetError(1.0, 0.0, op.target),
 }
