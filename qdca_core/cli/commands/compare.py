@@ -1,0 +1,106 @@
+"""`qdca compare`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Exit, Option
+
+from qdca_core.cli.files import reads_file
+
+if TYPE_CHECKING:
+    from qdca_core.compare import Record
+    from qdca_core.io import Dataset
+
+
+def _swept(name: str, text: str, **more: Any) -> Any:
+    return Option(name, help=text, rich_help_panel="Sweep (repeat a flag for more values)", **more)
+
+
+@reads_file
+def command(
+    dataset: "Dataset | None" = None,
+    backends: Annotated[
+        list[str] | None,
+        Option("--backend", "-b", help="Config string; repeat it. By default, the simulators."),
+    ] = None,
+    out: Annotated[
+        Path, Option(help="Folder for the records and the report. A rerun resumes from it.")
+    ] = Path("qdca-comparison"),
+    plan: Annotated[
+        Path | None, Option(help="TOML file of backends and sweeps; flags override it.")
+    ] = None,
+    rank: Annotated[int | None, Option("--rank", "-r", help="How many anchors FILE has.")] = None,
+    jobs: Annotated[int, Option("--jobs", "-j", help="Local processes to run cells in.")] = 1,
+    scheduler: Annotated[
+        str | None, Option(help="Run cells on this Dask cluster.", metavar="ADDRESS")
+    ] = None,
+    max_cost: Annotated[
+        float | None, Option(help="US dollars, for all paid backends and all reruns together.")
+    ] = None,
+    directions: Annotated[int | None, Option(help="Circuits per case; 16 by default.")] = None,
+    sizes: Annotated[
+        list[str] | None, _swept("--size", "Rows, columns and rank, as in 16x8:3.")
+    ] = None,
+    noise: Annotated[list[float] | None, _swept("--noise", "Noise in the generated data.")] = None,
+    method: Annotated[
+        list[str] | None,
+        _swept("--method", "qpe, or block-encoding (the default if any backend is noisy)."),
+    ] = None,
+    simulation: Annotated[
+        list[str] | None, _swept("--simulation", "exact (the default), trotter or swap.")
+    ] = None,
+    clock_qubits: Annotated[
+        list[int] | None, _swept("--clock-qubits", "By default sized from the spectrum.")
+    ] = None,
+    steps: Annotated[
+        list[int] | None, _swept("--steps", "Per clock tick; by default from an error bound.")
+    ] = None,
+    shots: Annotated[list[int] | None, _swept("--shots", "Per direction; 4096 by default.")] = None,
+    seeds: Annotated[
+        list[int] | None, _swept("--seed", "Of the matrices, directions and shots; 0 by default.")
+    ] = None,
+) -> None:
+    """Run the same problems on several backends, and write one report.
+
+    The problems are generated, or they are the matrix in FILE.
+    """
+    from qdca_core.cli.comparing import counting, print_comparison
+    from qdca_core.compare import compare, wording
+
+    sweep: dict[str, Any] = {
+        "directions": directions,
+        "sizes": sizes,
+        "noise": noise,
+        "method": method,
+        "simulation": simulation,
+        "clock_qubits": clock_qubits,
+        "steps": steps,
+        "shots": shots,
+        "seeds": seeds,
+    }
+    statuses = set()
+
+    def progress(done: int, total: int, record: "Record | None") -> None:
+        if record is None:
+            show(done, total, f"{wording.counted(total - done, 'cell')} to run")
+        else:
+            statuses.add(record.status)
+            cell = f"{wording.printable(record.backend)}, {wording.problem(record.case)}"
+            show(done, total, f"{cell}: {record.status}")
+
+    with counting() as show:
+        comparison = compare(
+            backends,
+            out,
+            plan=plan,
+            matrix=dataset,
+            rank=rank,
+            jobs=jobs,
+            scheduler=scheduler,
+            max_cost=max_cost,
+            progress=progress,
+            **{name: value for name, value in sweep.items() if value is not None},
+        )
+    print_comparison(comparison, out)
+    if statuses & {"failed", "capped"}:
+        raise Exit(1)

@@ -1,0 +1,59 @@
+"""The look that every plot shares, and turning one into SVG."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+from matplotlib import style
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+WIDTH = 10.0  # inches
+INK, FAINT = "#1c2430", "#9aa3ad"
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+MARKERS = "os^DvP<h>X*"
+
+_STYLE = {
+    "text.parse_math": False,  # a label with two dollar signs is still a label
+    "svg.fonttype": "none",
+    "svg.hashsalt": "qdca",  # the same plot gives the same file
+    "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
+    "font.size": 9.5,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": FAINT,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "grid.color": "#e6e9ed",
+    "legend.frameon": False,
+    "lines.markersize": 5,
+    "lines.linewidth": 1.2,
+}
+
+
+def svg(draw: Callable[[Figure], None]) -> str:
+    """What `draw` puts on a new figure, whatever the user's own Matplotlib settings are."""
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The text stays text, so the viewer's fonts draw it, not Matplotlib's.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure, text = Figure(layout="constrained"), io.StringIO()
+        draw(figure)
+        figure.savefig(text, format="svg", metadata={"Date": None, "Creator": None})
+    return text.getvalue()
+
+
+def plain_ticks(axis: Axis) -> None:
+    """Label a logarithmic axis without mathtext."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _plain(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def _plain(value: float) -> str:
+    if value < 1e5:
+        return f"{value:,g}"
+    exponent = f"{value:.0e}".partition("e+")[2].lstrip("0")
+    return "10" + exponent.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

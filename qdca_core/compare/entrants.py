@@ -1,0 +1,93 @@
+"""The backends of a comparison: loading them, and the names under which they are stored."""
+
+import inspect
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Number
+from typing import Any
+
+from qdca_core.backends.config import BackendSpec
+from qdca_core.backends.contract import Backend, Capabilities
+from qdca_core.backends.jobs import JobBackend
+from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
+from qdca_core.compare.comparison import CONTROL, REFERENCE
+from qdca_core.compare.records import Case, digest
+from qdca_core.errors import BackendError, InputError, MissingDependencyError
+from qdca_core.installation import versions
+
+# These limit a run without changing its results, so raising one must not make finished cells new.
+_LIMITS = ("max_cost", "timeout")
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A backend in a comparison. If it cannot be loaded, `backend` is None."""
+
+    name: str
+    given: str | Backend[Any]
+    backend: Backend[Any] | None
+    versions: dict[str, str]
+
+    @property
+    def capabilities(self) -> Capabilities:
+        return self.backend.capabilities if self.backend else Capabilities()
+
+    @property
+    def stays_in_parent(self) -> bool:
+        """Money is spent only where the user can be asked, and objects need not be picklable."""
+        return self.capabilities.paid or not isinstance(self.given, str)
+
+    def key(self, case: Case) -> str:
+        """What makes a cell the same as a stored one."""
+        if self.capabilities.paid and isinstance(self.backend, JobBackend):
+            # Without the versions: an upgrade is no reason to pay for a result again.
+            who = self.backend.identity if self.backend.spec else self.name
+            return digest(who, case.identity)
+        return digest(self.name, self.versions, case.identity)
+
+
+def enter(backends: str | Backend[Any] | Iterable[str | Backend[Any]] | None) -> list[Entrant]:
+    """The reference, the backends that were asked for, and the control, each once."""
+    if backends is None:
+        backends = [plugin for plugin in OUR_PLUGINS if plugin in installed_plugins()]
+    asked = (
+        backends if isinstance(backends, Iterable) and not isinstance(backends, str) else [backends]
+    )
+    entrants: dict[str, Entrant] = {}
+    for entrant in map(_entrant, (REFERENCE, *asked, CONTROL)):
+        first = entrants.setdefault(entrant.name, entrant)
+        if first.given != entrant.given:
+            raise InputError(
+                f"two backends are both called {entrant.name}: leave one out, "
+                "or set `spec` on a backend object to name it"
+            )
+    return list(entrants.values())
+
+
+def _entrant(given: str | Backend[Any]) -> Entrant:
+    """A wrong name or option is an error. A plugin that is absent or broken fails cell by cell."""
+    try:
+        backend = load_backend(given)
+    except (BackendError, MissingDependencyError):
+        return Entrant(_canonical(str(given)), given, None, versions())
+    name = _canonical(backend.spec) if backend.spec else _described(backend)
+    return Entrant(name, given, backend, versions(*backend.packages))
+
+
+def _canonical(text: str) -> str:
+    spec = BackendSpec.parse(text)
+    options = sorted(item for item in spec.options.items() if item[0] not in _LIMITS)
+    query = "&".join(f"{key}={value.replace('&', '%26')}" for key, value in options)
+    return f"{spec.target}?{query}" if query else spec.target
+
+
+def _described(backend: Backend[Any]) -> str:
+    """An object's name with its numeric arguments; text could be a secret, so it is hashed."""
+    arguments = []
+    for name in inspect.signature(type(backend).__init__).parameters:
+        value = vars(backend).get(name, vars(backend).get(f"_{name}"))
+        if name not in _LIMITS and isinstance(value, Number | str):
+            arguments.append(
+                f"{name}={f'#{digest(value)[:4]}' if isinstance(value, str) else value}"
+            )
+    return f"{backend.name}({', '.join(arguments)})" if arguments else backend.name

@@ -1,0 +1,187 @@
+"""The Monte Carlo experiment at the end of the paper's section 3.3, and the shots it implies."""
+
+import json
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from math import ceil, log2
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from qdca_core import anchoring
+from qdca_core.anchoring.voting import paper_directions
+from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.backends.sampler import unit_directions
+from qdca_core.compare import drawing, inputs, tables
+from qdca_core.compare.plan import Plan, Size
+from qdca_core.compare.scores import shares, top_rows
+from qdca_core.compare.store import make_folder
+from qdca_core.installation import versions
+from qdca_core.io import write_atomically
+from qdca_core.ir import Array, DivideOptions, DivideStep, Spectrum
+from qdca_core.ir.divide import whole_number
+
+FORMAT = 1
+SIZES = ("16x16:3", "64x32:4", "256x64:5", "1024x128:8", "4096x128:10")
+TARGET = 0.95
+"""The share of anchors that a strategy must find, and the confidence asked of Theorem 1."""
+BUDGETS = tuple(2**power for power in range(3, 44))
+PLOT = "shots.svg"
+
+_LEAST_GAP = 1e-15  # of two rows that tie
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One size. Shots are a whole run's, rejected ones included, except for `promised_shots`."""
+
+    rows: int
+    columns: int
+    rank: int
+    trials: int
+    directions: int
+    kept_per_direction: int
+    """log2(n + m)^2, which the paper holds to be enough."""
+    top_row_found: float
+    """How often the most frequent of that many kept shots is the likeliest row."""
+    anchor_found: float
+    """How often it is any anchor."""
+    acceptance: float
+    promised_shots: int
+    theorem_shots: float
+    paper_shots: int | None
+    """None if no budget was enough, as is `adaptive_shots`."""
+    adaptive_shots: int | None
+
+
+def reproduce(
+    out: str | PathLike[str] | None = None,
+    *,
+    sizes: object = SIZES,
+    trials: int = 20,
+    seed: int = 0,
+    progress: Callable[[int, int], None] | None = None,
+) -> list[Finding]:
+    """Run the experiment on `trials` noise-free matrices of each size, on the reference.
+
+    With `out`, write the plot and the figures there. `progress` gets the sizes done, and all.
+    """
+    plan = Plan.of({"sizes": sizes, "seeds": seed})
+    trials, ladder = whole_number("trials", trials), sorted(set(plan.sizes))
+    for size in ladder:
+        plan.check(size)
+    directory = None if out is None else make_folder(Path(out))
+    findings: list[Finding] = []
+    for size in ladder:
+        if progress:
+            progress(len(findings), len(ladder))
+        findings.append(_study(size, range(seed * trials, (seed + 1) * trials)))
+    if directory:
+        rows = [asdict(finding) for finding in findings]
+        stored = {"format": FORMAT, "seed": seed, "versions": versions(), "findings": rows}
+        write_atomically(directory / "shots.json", json.dumps(stored, indent=2))
+        write_atomically(directory / "shots.csv", tables.as_csv(rows))
+        write_atomically(directory / PLOT, drawing.svg(partial(_draw, findings)))
+    return findings
+
+
+def _study(size: Size, seeds: Sequence[int]) -> Finding:
+    matrices = [inputs.generated(size, 0.0, seed) for seed in seeds]
+    directions = paper_directions(size.rank)
+    kept = ceil(log2(size.rows + size.columns) ** 2)
+    outcomes = [
+        _monte_carlo(matrix, anchors, directions, kept, np.random.default_rng(seed))
+        for (matrix, anchors), seed in zip(matrices, seeds, strict=True)
+    ]
+    top_row, anchor, acceptance, required = np.concatenate(outcomes, axis=1)
+    trials = [(anchoring.prepare(matrix, size.rank), anchors) for matrix, anchors in matrices]
+    return Finding(
+        *size,
+        trials=len(seeds),
+        directions=directions,
+        kept_per_direction=kept,
+        top_row_found=float(top_row.mean()),
+        anchor_found=float(anchor.mean()),
+        acceptance=float(acceptance.mean()),
+        promised_shots=directions * kept,
+        # The mean is infinite: some directions nearly tie two rows.
+        theorem_shots=directions * float(np.median(required)),
+        paper_shots=_least_budget("paper", trials, seeds),
+        adaptive_shots=_least_budget("adaptive", trials, seeds),
+    )
+
+
+def _monte_carlo(
+    matrix: Array, anchors: Array, count: int, kept: int, rng: np.random.Generator
+) -> Array:
+    """Per random direction: top row found, anchor found, acceptance, and Theorem 1's shots."""
+    step = DivideStep(Spectrum.of(matrix), clock=None)  # the ideal state, X b
+    directions = unit_directions(rng.standard_normal((count, matrix.shape[1])), matrix.shape[1])
+    chances = ReferenceBackend().kept_probabilities(step, directions)
+    acceptance, ideal = chances.sum(axis=1), shares(chances)
+    winners = top_rows(rng.multinomial(kept, ideal), rng.permutation(len(matrix)))
+    second, first = np.partition(ideal, -2)[:, -2:].T
+    gaps = (first - second).clip(_LEAST_GAP, 1).tolist()
+    required = np.array([anchoring.theorem_shots(gap, 1 - TARGET) for gap in gaps], float)
+    found = winners == ideal.argmax(axis=1)
+    return np.array([found, np.isin(winners, anchors), acceptance, required / acceptance])
+
+
+def _least_budget(
+    strategy: Literal["paper", "adaptive"],
+    trials: list[tuple[anchoring.Problem, Array]],
+    seeds: Sequence[int],
+) -> int | None:
+    """The budget at which the strategy finds TARGET of all the anchors, by bisection."""
+    allowed_misses = (1 - TARGET) * sum(len(anchors) for _, anchors in trials) + 1e-9
+
+    def is_enough(budget: int) -> bool:
+        misses = 0
+        for (problem, anchors), seed in zip(trials, seeds, strict=True):
+            found = anchoring.find_anchors(
+                problem,
+                ReferenceBackend(),
+                strategy=strategy,
+                options=DivideOptions(),
+                max_shots=budget,
+                rng=np.random.default_rng([seed, 1]),
+            )
+            misses += len(np.setdiff1d(anchors, found.anchors))
+            if misses > allowed_misses:
+                return False
+        return True
+
+    place = bisect_left(BUDGETS, True, key=is_enough)
+    return BUDGETS[place] if place < len(BUDGETS) else None
+
+
+def _draw(findings: list[Finding], figure: Figure) -> None:
+    figure.set_size_inches(drawing.WIDTH, 4.4)
+    chance, shots = figure.subplots(1, 2, width_ratios=(1, 1.25))
+    places = range(len(findings))
+
+    def line(axes: Any, field: str, label: str, **style: object) -> None:
+        values = np.array([getattr(finding, field) for finding in findings], float)
+        axes.plot(places, values, label=label, **style)
+
+    blue, red, green = drawing.COLOURS[:3]
+    line(chance, "anchor_found", "is any anchor", color=drawing.INK, marker="s")
+    line(chance, "top_row_found", "is the likeliest row", color=drawing.FAINT, marker="o")
+    chance.set(ylim=(0, 1), ylabel="Share of directions")
+    chance.set_title("The most frequent of log₂²(n + m) kept shots")
+    line(shots, "theorem_shots", "Theorem 1 requires", color=drawing.INK, marker="^", ls="--")
+    line(shots, "paper_shots", "Strategy paper needs", color=red, marker="s")
+    line(shots, "promised_shots", "The paper promises", color=green, marker="v", ls="--")
+    line(shots, "adaptive_shots", "Strategy adaptive needs", color=blue, marker="o")
+    shots.set(yscale="log", ylabel="Shots in a whole run")
+    shots.set_title(f"Shots to find {TARGET:.0%} of the anchors")
+    drawing.plain_ticks(shots.yaxis)
+    for axes in (chance, shots):
+        ticks = [f"{f.rows}\N{MULTIPLICATION SIGN}{f.columns}\nrank {f.rank}" for f in findings]
+        axes.set_xticks(places, ticks)
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.14), ncols=2)

@@ -1,0 +1,145 @@
+"""What to compare: a sweep of settings, from arguments or from a TOML file."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from qdca_core.backends.config import choices
+from qdca_core.errors import InputError, TooLargeError
+from qdca_core.ir import DivideOptions, Method, Simulation
+
+# A record holds a count and an exact probability for each direction and row.
+MOST_ROWS = 2**14
+MOST_COLUMNS = 2**12
+MOST_COUNTS = 2**20
+MOST_CASES = 10**4
+
+
+class Size(NamedTuple):
+    """The shape of a matrix and its number of anchors, written `16x8:3`."""
+
+    rows: int
+    columns: int
+    rank: int
+
+    def __str__(self) -> str:
+        return f"{self.rows}x{self.columns}:{self.rank}"
+
+
+LADDER = (Size(4, 4, 3), Size(8, 8, 3), Size(16, 16, 4), Size(32, 32, 4), Size(64, 64, 5))
+
+
+def _size(value: object) -> object:
+    """`16`, `16x8` and `16x8:3`. The rank defaults to 3, or to the shorter side if that is less."""
+    if not isinstance(value, str | int):
+        return value
+    shape, _, rank = str(value).lower().partition(":")
+    try:
+        sides = [int(side) for side in shape.split("x", 1)]
+        return sides[0], sides[-1], int(rank or min(3, *sides))
+    except ValueError:
+        raise ValueError(f"{value!r} is not of the form ROWSxCOLUMNS:RANK, as 16x8:3") from None
+
+
+def _listed(value: Any) -> Sequence[object]:
+    """A single value is a sweep of one."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    return value if type(value) in (list, tuple, range) else [value]
+
+
+def _sweep(value: object) -> object:
+    if any(isinstance(item, bool) for item in _listed(value)):
+        raise ValueError("true and false are not values of this setting")
+    return _listed(value)
+
+
+def _automatic(value: object) -> object:
+    """TOML has no None."""
+    return None if value == "auto" else value
+
+
+_Item = TypeVar("_Item")
+Sweep = Annotated[tuple[_Item, ...], BeforeValidator(_sweep), Field(min_length=1)]
+OrAuto = Annotated[_Item | None, BeforeValidator(_automatic)]
+
+
+class Plan(BaseModel):
+    """Every combination of these values runs on every backend."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    sizes: Sweep[Annotated[Size, BeforeValidator(_size)]] = LADDER
+    noise: Sweep[Annotated[float, Field(ge=0)]] = (0.0,)
+    method: Sweep[OrAuto[Method]] = (None,)
+    simulation: Sweep[Simulation] = ("exact",)
+    clock_qubits: Sweep[OrAuto[int]] = (None,)
+    steps: Sweep[OrAuto[int]] = (None,)
+    shots: Sweep[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
+    seeds: Sweep[Annotated[int, Field(ge=0)]] = (0,)
+    directions: Annotated[int, Field(ge=1, le=1024)] = 16
+
+    @classmethod
+    def of(cls, settings: Mapping[str, object]) -> Self:
+        """The plan with these settings, or an error that names the wrong one."""
+        for name in settings.keys() - cls.model_fields.keys():
+            known = choices(name, ["backends", *cls.model_fields])
+            raise InputError(f"a comparison has no setting {name!r}. {known}")
+        if (cases := prod(len(_listed(value)) for value in settings.values())) > MOST_CASES:
+            raise TooLargeError(f"the sweep has {cases:,} cases; the limit is {MOST_CASES:,}")
+        try:
+            return cls.model_validate(settings)
+        except ValidationError as error:
+            first = error.errors()[0]
+            problem = first["msg"].removeprefix("Value error, ")
+            raise InputError(f"{first['loc'][0]}: {problem} (got {first['input']!r})") from None
+
+    def check(self, size: Size) -> None:
+        """Refuse a size that no backend could be scored on."""
+        if min(size.rows, size.columns) < 2 or not 1 <= size.rank <= size.rows:
+            raise InputError(
+                f"size {size} needs at least 2 rows and 2 columns, and a rank from 1 to its rows"
+            )
+        if size.rows > MOST_ROWS or size.columns > MOST_COLUMNS:
+            raise TooLargeError(
+                f"a comparison takes at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, "
+                f"not {size.rows:,} x {size.columns:,}"
+            )
+        if size.rows * self.directions > MOST_COUNTS:
+            raise TooLargeError(
+                f"{size.rows:,} rows allow at most {MOST_COUNTS // size.rows} directions"
+            )
+
+    def circuits(self, noisy: bool) -> list[DivideOptions]:
+        """The distinct ways to build the circuit, each with its method settled for all backends.
+
+        A setting is left out where it does not apply, provided that it applies somewhere.
+        """
+        some_qpe = set(self.method) != {"block-encoding"}
+        some_steps = set(self.simulation) != {"exact"}
+        asks_for_qpe = some_steps or set(self.clock_qubits) != {None}
+        default = "qpe" if asks_for_qpe else DivideOptions().method_on(noisy)
+        found = []
+        for method, clock, simulation, steps in product(
+            self.method, self.clock_qubits, self.simulation, self.steps
+        ):
+            if method == "block-encoding" and some_qpe:
+                clock, simulation = None, "exact"
+            if simulation == "exact" and some_steps:
+                steps = None
+            found.append(DivideOptions(method or default, clock, simulation, steps))
+        return list(dict.fromkeys(found))
+
+
+def read_plan(path: Path) -> dict[str, Any]:
+    """The settings in a TOML file, `backends` among them."""
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read the plan {path}: {error}") from error

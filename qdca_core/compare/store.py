@@ -1,0 +1,83 @@
+"""Records on disk: one JSON file each, which appears whole or not at all."""
+
+import json
+import logging
+import uuid
+from collections.abc import Iterable
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import ValidationError
+
+from qdca_core.compare.records import FORMAT, Record
+from qdca_core.errors import InputError
+from qdca_core.io import write_atomically
+
+_log = logging.getLogger("qdca")
+
+
+class DamagedRecordError(InputError):
+    """A file among the records does not hold one."""
+
+
+class Store:
+    """The `records` folder of one comparison."""
+
+    def __init__(self, directory: Path) -> None:
+        self.folder = directory / "records"
+
+    def create(self) -> str:
+        """Make the folder if it is new, and return the id under which its spending is kept."""
+        path = make_folder(self.folder) / "comparison-id"
+        with FileLock(self.folder / ".lock"):
+            if not path.exists():
+                write_atomically(path, f"{FORMAT}:{uuid.uuid4()}\n")
+        return path.read_text().strip()
+
+    def add(self, record: Record) -> None:
+        write_atomically(self.folder / f"{record.key}.json", record.model_dump_json())
+
+    def all(self) -> list[Record]:
+        """Every readable record. A damaged one is named in a warning and left where it is."""
+        records = []
+        for path in sorted(self.folder.glob("[!.]*.json")):
+            try:
+                records.append(_read(path))
+            except DamagedRecordError as error:
+                _log.warning("%s; it is left out", error)
+        return records
+
+
+def make_folder(path: Path) -> Path:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write to {path}: {error.strerror}") from error
+    return path
+
+
+def load(directories: Iterable[Path]) -> list[Record]:
+    """The records of these comparisons; each must have some."""
+    records = []
+    for directory in directories:
+        if not (found := Store(directory).all()):
+            raise InputError(f"{directory} holds no records: name the folder that compare wrote")
+        records += found
+    return records
+
+
+def _read(path: Path) -> Record:
+    try:
+        stored = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise DamagedRecordError(f"{path} is damaged ({error})") from error
+    if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
+        raise InputError(
+            f"{path} has format {stored['format']!r}, and this version of QDCA reads {FORMAT}"
+        )
+    try:
+        return Record.model_validate(stored)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise DamagedRecordError(f"{path} is damaged ({where}: {first['msg']})") from error

@@ -1,0 +1,121 @@
+import base64
+import csv
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from qdca_core.compare import compare, report
+from qdca_core.errors import InputError
+from tests.compare.doubles import Honest, Raising
+
+NAME = "=<b>[red]$\\frac$ 量子\x1b[2J"
+REASON = "<script>alert(1)</script>"
+SMALL = {"sizes": [4, 8], "directions": 3, "shots": 300}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("run")
+    return out, compare([Honest(NAME), Raising(OSError(REASON))], out, **SMALL)
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.text = [], [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_holds_its_plots_and_loads_nothing(run):
+    out, _ = run
+    page = Page(out / "report.html")
+    images = [link.partition("base64,")[2] for link in page.links if not link.startswith("#")]
+    names = ("fidelity", "distributions", "gates", "time")
+    assert list(map(base64.b64decode, images)) == [(out / f"{n}.svg").read_bytes() for n in names]
+    assert "Raising has no result for 1 of its 2 cases" in page.text
+
+
+def test_users_text_stays_text(run):
+    out, _ = run
+    shown = NAME.replace("\x1b", " ")
+    page = Page(out / "report.html")
+    assert shown in page.text
+    assert REASON in page.text
+    assert "script" not in page.tags
+    assert shown in ElementTree.parse(out / "fidelity.svg").getroot().itertext()
+    with (out / "results.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert f"'{NAME}" in {row["backend"] for row in rows}
+    assert [float(row["fidelity"] or "nan") for row in rows] == pytest.approx(
+        [np.nan if row["fidelity"] is None else row["fidelity"] for row in run[1]], nan_ok=True
+    )
+
+
+def test_the_command_rebuilds_the_same_report_from_records_alone(run, tmp_path, cli):
+    out, _ = run
+    shutil.copytree(out / "records", tmp_path / "records")
+    finished = cli("report", tmp_path)
+    assert finished.status == 0
+    assert "[red]" in finished.out
+    assert "\x1b" not in finished.out
+    for name in ("report.html", "results.csv"):
+        assert (tmp_path / name).read_bytes() == (out / name).read_bytes()
+
+
+@pytest.mark.usefixtures("no_report")
+def test_machines_stay_apart_and_copies_count_once(run, tmp_path, monkeypatch):
+    out, comparison = run
+    assert list(report(out, out)) == list(comparison)
+    monkeypatch.setattr("platform.node", lambda: "private-host")
+    compare([], tmp_path, **SMALL)
+    merged = report(out, tmp_path)
+    assert len(merged) == len(comparison) + 4
+    references = [series for series in merged.series if series.first.backend == "numpy"]
+    assert len({series.label for series in references}) == 2
+    assert "private-host" not in str(list(merged))
+
+
+def test_a_newer_format_and_an_empty_folder_are_refused(run, tmp_path):
+    with pytest.raises(InputError, match="holds no records"):
+        report(tmp_path)
+    shutil.copytree(run[0] / "records", tmp_path / "records")
+    path = next(tmp_path.glob("records/*.json"))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    with pytest.raises(InputError, match="has format 2"):
+        report(tmp_path)
+
+
+def test_a_report_in_which_nothing_ran(tmp_path, cli):
+    finished = cli(
+        "compare", "-b", "numpy", "--size", 16, "--simulation", "swap", "--out", tmp_path
+    )
+    assert "takes at most 8 rows" in finished.out
+    assert "takes at most 8 rows" in Page(tmp_path / "report.html").text
+
+
+def test_the_command_on_a_file_and_a_vendors_simulator(tmp_path, cli):
+    pytest.importorskip("qdca_qiskit")
+    np.save(tmp_path / "scene.npy", [[1, 0, 0], [0.98, 0.02, 0], [0, 0, 1], [0.45, 0.1, 0.45]])
+    flags = ["--rank", 3, "-b", "qiskit", "--shots", 500, "--shots", 900, "--out", tmp_path]
+    finished = cli("compare", tmp_path / "scene.npy", *flags)
+    assert finished.status == 0
+    assert "[6/6] uniform, scene.npy" in finished.err
+    assert re.search(r"qiskit +not distinguishable", finished.out)
+    assert "qiskit-aer" in Page(tmp_path / "report.html").text
+
+
+def test_the_command_exits_with_1_if_a_backend_failed(tmp_path, cli, monkeypatch, no_report):
+    monkeypatch.setattr("qdca_core.backends.uniform.UniformBackend.kept_counts", None)
+    assert cli("compare", "-b", "numpy", "--size", 4, "--out", tmp_path).status == 1
