@@ -27,27 +27,27 @@ def install_command(*requirements: str) -> str:
     return shlex.join([*installer, *requirements])
 
 
-def plugin_install_command(name: str) -> str:
-    """Install one of our plugins from wherever the core came from.
+def plugin_install_command(name: str, *also: str, folder: str | None = None) -> str:
+    """Install our distribution qdca-`name` from wherever the core came from, and `also`.
 
     Both are always named by location: no package index holds them, so a bare name would fetch
-    a stranger's package.
+    a stranger's package. `folder` is its place in a checkout, if not among the plugins.
     """
+    folder = folder or f"plugins/{name}"
     origin = json.loads(metadata.distribution(CORE).read_text("direct_url.json") or "{}")
     if "vcs_info" in origin:
         source = f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
-        return install_command(
-            f"{CORE} @ {source}", f"qdca-{name} @ {source}#subdirectory=plugins/{name}"
-        )
+        sibling = f"qdca-{name} @ {source}#subdirectory={folder}"
+        return install_command(f"{CORE} @ {source}", sibling, *also)
     path = Path(url2pathname(urlparse(origin.get("url", "")).path))
-    if "dir_info" in origin and (path / "plugins" / name).is_dir():
+    if "dir_info" in origin and (path / folder).is_dir():
         editable = ["-e"] if origin["dir_info"].get("editable") else []
-        return install_command(*editable, str(path), *editable, str(path / "plugins" / name))
+        return install_command(*editable, str(path), *editable, str(path / folder), *also)
     if "archive_info" in origin:
         wheel = path.with_name(path.name.replace("qdca_core", f"qdca_{name}"))
         if wheel != path and wheel.exists():
-            return install_command(str(path), str(wheel))
-    return f"{install_command('.', f'./plugins/{name}')}  # in a checkout of QDCA"
+            return install_command(str(path), str(wheel), *also)
+    return f"{install_command('.', f'./{folder}', *also)}  # in a checkout of QDCA"
 
 
 def require(module: str, purpose: str, distribution: str | None = None) -> None:

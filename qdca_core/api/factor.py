@@ -82,6 +82,7 @@ def factor(
         kept=round(found.kept),
         circuits=int(found.circuits),
         rows_checked=int(found.rows_checked),
+        filled=int(found.filled),
         seed=run.seed,
         settings=Settings(loaded.name, strategy, budget, options, loaded.packages),
         dataset=dataset,

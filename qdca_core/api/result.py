@@ -12,6 +12,8 @@ from qdca_core.ir import Array, DivideOptions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_SCALARS = ("error", "converged", "shots", "kept", "circuits", "rows_checked", "filled", "seed")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -45,6 +47,8 @@ class Result:
     circuits: int
     rows_checked: int
     """Distinct rows that the selection read classically, scoring rows included."""
+    filled: int
+    """How many anchors are placeholders, as the samples named too few rows. 0 if converged."""
     seed: int
     """Pass it to `factor` to repeat the run."""
     settings: Settings
@@ -62,11 +66,10 @@ class Result:
 
     def summary(self) -> dict[str, object]:
         """The anchors and the scalar fields, as plain values for JSON."""
-        scalars = ("error", "converged", "shots", "kept", "circuits", "rows_checked", "seed")
         return {
             "anchors": self.anchors.tolist(),
             "labels": self.labels,
-            **{name: getattr(self, name) for name in scalars},
+            **{name: getattr(self, name) for name in _SCALARS},
             "backend": self.settings.backend,
             "strategy": self.settings.strategy,
         }
@@ -89,10 +92,11 @@ class Result:
             f"row {row}" if label is None else f"row {row} ({_in_words(label)})"
             for row, label in zip(self.anchors.tolist(), self.labels, strict=True)
         )
+        placeholders = f"; the samples named too few rows, so {self.filled} are placeholders"
         return [
             *((f"anchor {k}", name) for k, name in enumerate(named)),
             ("error", f"{self.error:.3%}" if self.error >= 1e-5 else f"{self.error:.1e}"),
-            ("converged", "yes" if self.converged else "no"),
+            ("converged", "yes" if self.converged else f"no{placeholders if self.filled else ''}"),
             ("shots", f"{self.shots:,} in {self.circuits:,} circuits, {self.kept:,} kept"),
             ("rows checked", f"{self.rows_checked:,} of {len(self.weights):,}"),
             ("run", f"{self.settings.strategy} on {self.settings.backend}, seed {self.seed}"),

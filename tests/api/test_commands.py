@@ -43,7 +43,17 @@ def test_a_budget_that_runs_out_is_said_and_exits_1(cli, file, tmp_path):
 def test_what_out_stores_repeats_the_run(cli, file, tmp_path):
     cli("factor", file, "-r", 3, "--transpose", "--clock-qubits", 4, "--out", tmp_path / "o")
     stored = json.loads((tmp_path / "o" / "run.json").read_text())
-    names = ["rank", "backend", "strategy", "max_shots", "seed", "method", "clock_qubits", "simulation", "steps"]
+    names = [
+        "rank",
+        "backend",
+        "strategy",
+        "max_shots",
+        "seed",
+        "method",
+        "clock_qubits",
+        "simulation",
+        "steps",
+    ]
     again = qdca.factor(qdca.read(**stored["source"]), **{name: stored[name] for name in names})
     assert again.summary().items() <= stored.items()
     assert (stored["format"], stored["version"]) == ("qdca-result", 1)
