@@ -21,7 +21,7 @@ from qdca_core.backends.jobs import (
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
 from qdca_core.errors import BackendError, InputError, TooLargeError
-from qdca_core.synthesis import expand
+from qdca_core.synthesis import Resources, divide_resources, expand
 
 __all__ = [
     "Backend",
@@ -40,12 +40,14 @@ __all__ = [
     "MalformedResultError",
     "Options",
     "Outcomes",
+    "Resources",
     "StateVectorBackend",
     "SubmissionRejectedError",
     "Task",
     "TooLargeError",
     "choices",
     "controlled_matrices",
+    "divide_resources",
     "draw_outcomes",
     "expand",
     "hookimpl",

@@ -108,8 +108,9 @@ def _journalled(
             finally:
                 spending[run] = journal.spent(run)
             if backend.interrupted:
-                return
-            if undelivered is None:
+                if backend.refusal:  # the caller settled for what it had
+                    log.warning("The run stopped early: %s.", backend.refusal)
+            elif undelivered is None:
                 journal.set_status(run, "finished")
             else:
                 undelivered.append((journal.path, run))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from qiskit_ibm_runtime.accounts import AccountNotFoundError
 from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 
 import qdca_core as qdca
@@ -99,13 +100,25 @@ def test_a_malformed_result_is_read_again_even_during_an_outage(cloud, damaged):
     assert len(cloud.jobs) == 1
 
 
-def test_noise_or_too_many_qubits_are_refused_before_any_job(cloud):
-    for shape, says in [((16, 16), "estimated fidelity"), ((32, 2), "needs 6 qubits")]:
-        with pytest.raises(qdca.InputError, match=says):
-            qdca.project(np.random.default_rng(0).random(shape), np.ones(shape[1]), backend=SPEC)
+@pytest.mark.parametrize(
+    ("shape", "says"), [((4, 2), "return noise"), ((16, 16), "return noise"), ((32, 2), "6 qubits")]
+)
+def test_noise_or_too_many_qubits_are_refused_before_any_job(cloud, shape, says):
+    matrix = np.random.default_rng(0).random(shape)
+    with pytest.raises(qdca.InputError, match=says):
+        qdca.project(matrix, matrix[0], backend=f"{SPEC}&min_fidelity=0.92")
     assert cloud.jobs == {}
 
 
 def test_an_unknown_device_is_named():
     with pytest.raises(qdca.BackendError, match="cannot use ibm_nowhere"):
         project("qiskit:ibm_nowhere?max_cost=30")
+
+
+def test_a_missing_account_says_how_to_save_one(monkeypatch):
+    def no_account(**choices):
+        raise AccountNotFoundError("Unable to find account")
+
+    monkeypatch.setattr("qdca_qiskit.ibm.runtime.QiskitRuntimeService", no_account)
+    with pytest.raises(qdca.BackendError, match="save_account"):
+        project()

@@ -61,6 +61,7 @@ class JournalledBackend(Backend[Any]):
         self.capabilities = device.capabilities
         self.interrupted = False
         """The last batch did not complete, so the run is not finished."""
+        self.refusal: SpendingCapError | None = None
         self._number = 0
 
     @property
@@ -93,7 +94,8 @@ class JournalledBackend(Backend[Any]):
                 raise _together(errors)
         try:
             self._send(batch, seed)
-        except SpendingCapError:
+        except SpendingCapError as refusal:
+            self.refusal = refusal
             if errors := self._collect(batch):  # services do not keep results for ever
                 log.warning("%s", _together(errors))
             raise
@@ -114,8 +116,8 @@ class JournalledBackend(Backend[Any]):
         if paid := self._journal.spent(self.run_id, from_batch=self._number):
             raise BackendError(
                 f"run {self.run_id} now asks for other circuits than those it paid {dollars(paid)} "
-                "for, as can happen after an upgrade, so nothing was sent. Resume it with the "
-                f"software that began it, or give it up with `qdca jobs {self.run_id} --abandon`"
+                "for, so nothing was sent. Resume it with the very data and software that began "
+                f"it, or give it up with `qdca jobs {self.run_id} --abandon`"
             )
         self._journal.begin_batch(self.run_id, self._number, summary)
 

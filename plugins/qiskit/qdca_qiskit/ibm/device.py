@@ -1,6 +1,7 @@
 """What IBM's devices and their stand-ins share: transpiling, and the checks before a job."""
 
 import math
+import statistics
 from collections import defaultdict
 from functools import cache, cached_property
 from typing import Any
@@ -9,14 +10,16 @@ from qiskit import QuantumCircuit
 from qiskit.transpiler import generate_preset_pass_manager
 from qiskit_ibm_runtime import fake_provider
 
-from qdca_core.api.plugin import JobBackend, TooLargeError, expand
-from qdca_core.ir import Batch, Circuit
+from qdca_core.api.plugin import JobBackend, Resources, TooLargeError, divide_resources, expand
+from qdca_core.ir import Batch, Circuit, DivideStep
 from qdca_qiskit.lowering import GATES, assemble
 
-SNAPSHOTS = {
+_ROUTING = 1.5  # on a heavy-hex lattice, routing multiplies our two-qubit gates by 1.5 to 1.8
+
+SNAPSHOTS: dict[str, Any] = {
     kind.backend_name: kind
     for kind in vars(fake_provider).values()
-    if isinstance(kind, type) and isinstance(getattr(kind, "backend_name", None), str)
+    if isinstance(getattr(kind, "backend_name", None), str)
 }
 
 
@@ -29,6 +32,12 @@ class Chip:
     @cached_property
     def _passes(self) -> Any:
         return generate_preset_pass_manager(2, target=self.target, seed_transpiler=0)
+
+    @cached_property
+    def median_two_qubit_error(self) -> float:
+        pairs = (item for gate in self.target.values() for item in gate.items() if item[0])
+        errors = (known.error for qubits, known in pairs if len(qubits) == 2 and known)
+        return float(statistics.median([*filter(None, errors)] or [0]))
 
     def transpile(self, circuit: QuantumCircuit) -> QuantumCircuit:
         """`circuit` in the device's own gates, placed and routed."""
@@ -63,16 +72,27 @@ class IBMDevice(JobBackend[QuantumCircuit]):
     offline_chip: str
     min_fidelity: float
 
+    def admit(self, step: DivideStep) -> None:
+        """Judge by the gates before routing; `plan` judges the routed circuits."""
+        super().admit(step)
+        chip, gates = snapshot(self.offline_chip), divide_resources(step).two_qubit_gates
+        self._require_signal(chip, gates, (1 - chip.median_two_qubit_error) ** (_ROUTING * gates))
+
     def lower(self, circuit: Circuit) -> QuantumCircuit:
         return snapshot(self.offline_chip).transpile(self._logical(circuit))
+
+    def resources(self, circuit: Circuit) -> Resources:
+        native = self.lower(circuit)
+        used = {qubit for item in native.data for qubit in item.qubits}
+        depth = native.depth(lambda item: item.name != "measure")
+        return Resources(len(used), native.num_nonlocal_gates(), depth)
 
     def checked_circuits(self, batch: Batch, chip: Chip) -> list[QuantumCircuit]:
         """Every circuit of `batch` as `chip` runs it, unless one would return only noise."""
         circuits = []
         for k in range(len(batch)):
             native = chip.transpile(self._logical(batch.circuit(k)))
-            if (fidelity := chip.fidelity(native)) < self.min_fidelity:
-                raise TooLargeError(self._too_deep(chip, native.num_nonlocal_gates(), fidelity))
+            self._require_signal(chip, native.num_nonlocal_gates(), chip.fidelity(native))
             circuits.append(native)
         return circuits
 
@@ -91,9 +111,11 @@ class IBMDevice(JobBackend[QuantumCircuit]):
         gates = [GATES[type(op)](op) for op in expand(circuit.operations, self.accepts)]
         return assemble(gates, circuit.num_qubits, circuit.measure)
 
-    def _too_deep(self, chip: Chip, gates: int, fidelity: float) -> str:
-        return (
-            f"on {chip.name} the circuit has {gates:,} two-qubit gates and an estimated fidelity "
-            f"of {fidelity:.2g}, below min_fidelity={self.min_fidelity:g}, so it would return "
-            "noise. Use method 'block-encoding' and fewer rows or columns"
-        )
+    def _require_signal(self, chip: Chip, gates: int, fidelity: float) -> None:
+        if fidelity < self.min_fidelity:
+            raise TooLargeError(
+                f"on {chip.name} the circuit has {gates:,} or more two-qubit gates and an "
+                f"estimated fidelity of {fidelity:.2g}, below min_fidelity="
+                f"{self.min_fidelity:g}, so it would return noise. Method 'block-encoding' and "
+                "fewer rows or columns make it shorter"
+            )

@@ -1,0 +1,54 @@
+"""`qdca estimate`."""
+
+import json
+from typing import TYPE_CHECKING
+
+from qdca_core.cli import options
+from qdca_core.cli.files import reads_file
+
+if TYPE_CHECKING:
+    from qdca_core.io import Dataset
+
+
+@reads_file
+def command(
+    dataset: "Dataset",
+    rank: options.Rank,
+    backend: options.Backend = "numpy",
+    strategy: options.Strategy = "adaptive",
+    max_shots: options.MaxShots = None,
+    as_json: options.Json = False,
+    method: options.Method = None,
+    clock_qubits: options.ClockQubits = None,
+    simulation: options.Simulation = "exact",
+    steps: options.Steps = None,
+) -> None:
+    """Size and price `factor` on FILE, offline: circuits, shots, qubits, gates and dollars."""
+    from dataclasses import asdict
+
+    from qdca_core.api.estimate import estimate
+    from qdca_core.backends.journal.spending import dollars
+
+    found = estimate(
+        dataset,
+        rank,
+        backend,
+        strategy,
+        max_shots,
+        method=method,
+        clock_qubits=clock_qubits,
+        simulation=simulation,
+        steps=steps,
+    )
+    if as_json:
+        print(json.dumps(asdict(found)))
+        return
+    print(f"circuits         {found.circuits:,}\ntasks            {found.tasks:,}")
+    print(f"shots            {found.shots:,}\ncost             {dollars(found.cost_usd)}")
+    if found.circuits:
+        print(f"\nEach circuit ({found.method}):\nqubits           {found.qubits}")
+        print(f"two-qubit gates  {found.two_qubit_gates:,}\ndepth            {found.depth:,}")
+        if strategy == "adaptive":
+            print("\nThe totals are a forecast: the run stops when its anchors are settled.")
+    if found.refusal:
+        print(f"\nThis backend would refuse the run: {found.refusal}.")
