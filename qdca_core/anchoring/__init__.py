@@ -12,7 +12,7 @@ from qdca_core.anchoring.strategies import (
     find_anchors,
 )
 from qdca_core.anchoring.voting import theorem_gap, theorem_shots
-from qdca_core.anchoring.weights import fit_weights
+from qdca_core.anchoring.weights import fit_weights, frobenius_norm
 from qdca_core.anchoring.work import Work, expected_work
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "expected_work",
     "find_anchors",
     "fit_weights",
+    "frobenius_norm",
     "prepare",
     "synthetic",
     "theorem_gap",

@@ -21,7 +21,8 @@ _SIGMAS = 4.5
 _STABLE_GAIN = 0.01
 _STABLE_HITS = 16
 _HIGHEST_LEVEL = 0.25  # of the way from the lowest row to the anchor, so that the anchor leads
-QUOTA = 1.25
+_QUOTA = 1.25  # times log2(n): the most frequent rows that are read after a circuit
+_TYPICAL_QUOTAS = 2
 
 
 def opening_shots(n: int, rank: int) -> float:
@@ -41,7 +42,7 @@ class AdaptiveSearch:
         self, problem: Problem, meter: Meter, pool: Pool, rng: np.random.Generator
     ) -> None:
         self._problem, self._meter, self._pool, self._rng = problem, meter, pool, rng
-        self._quota = math.ceil(QUOTA * math.log2(len(problem.live) + 1))
+        self._quota = math.ceil(_QUOTA * math.log2(len(problem.live) + 1))
         self._chosen: list[int] = []  # positions in the pool
         self._confirmed: set[int] = set()
         self._tolerance = EXACT
@@ -64,6 +65,8 @@ class AdaptiveSearch:
                 if sweep == 0 or len(self._chosen) < self._problem.rank:
                     raise
                 break
+            if self._pool.complete:
+                return self._pool.rows[self._chosen], settled
         if not settled and self._scorer is None and self._pool.complete:
             settled = self._judge_corners({})
         return self._pool.rows[self._chosen], settled
@@ -134,7 +137,7 @@ class AdaptiveSearch:
             # On noisy data the most extreme rows are the noisiest, so typical ones are read too.
             odds = tally.counts / self._rng.exponential(size=len(tally.counts))
             likely = tally.rows[np.argsort(-odds)]
-            self._pool.add(self._pool.unread(likely)[: EXTRA * self._quota])
+            self._pool.add(self._pool.unread(likely)[: _TYPICAL_QUOTAS * self._quota])
 
     def _judge_corners(self, aimed: dict[int, Tally], tallies: list[Tally] | None = None) -> bool:
         """While the rows read look exactly separable, look for proof of each corner."""
@@ -179,7 +182,9 @@ class AdaptiveSearch:
         if bar <= tally.count_of(others):
             return False
         rivals = self._pool.unread(tally.rows[tally.counts >= bar])
-        if len(rivals) > 8 * tally.top and not self._meter.budget.exhausted:
+        if not self._meter.faithful:
+            rivals = tally.rows
+        elif len(rivals) > 8 * tally.top and not self._meter.budget.exhausted:
             return False  # more shots will thin them out
         self._sift(rivals)
         return True
@@ -189,16 +194,11 @@ class AdaptiveSearch:
 
     def _judge_error(self, scorer: Scorer, tallies: list[Tally]) -> bool:
         """On noisy data, swap by error until well-sampled sweeps stop lowering it."""
-        before = scorer.error(self._chosen)
-        self._chosen = scorer.improve(self._chosen)
-        calm = scorer.error(self._chosen) >= before * (1 - _STABLE_GAIN)
-        self._calm_sweeps = self._calm_sweeps + 1 if calm and tallies else 0
+        self._chosen, change = scorer.choose(self._chosen)
+        self._calm_sweeps = self._calm_sweeps + 1 if change < _STABLE_GAIN and tallies else 0
         sampled = len(tallies) == len(self._chosen) and all(t.top >= _STABLE_HITS for t in tallies)
         self._hits = min(2 * self._hits, _DECISIVE_HITS)
         return self._pool.complete or (sampled and self._calm_sweeps >= 2)
-
-
-EXTRA = 2
 
 
 def _clearly_below(count: float) -> float:

@@ -50,10 +50,10 @@ def measure(rows: Rows) -> RowSizes:
         row = int(negative.argmax())
         entries = dense(rows[row : row + 1])[0]
         raise InputError(
-            f"the data must be non-negative, but negative values make up {share:.1%} of the "
-            f"squared norm (the limit is {MOST_NEGATIVE:.0%}): row {row}, column "
-            f"{entries.argmin()} is {entries.min():.6g}. Undo any centring or logarithm, and "
-            "remove no-data values"
+            # scikit-learn's checks look for these first four words.
+            f"Negative values in data make up {share:.1%} of the squared norm, and the limit is "
+            f"{MOST_NEGATIVE:.0%}: row {row}, column {entries.argmin()} is {entries.min():.6g}. "
+            "Undo any centring or logarithm, and remove no-data values"
         )
     masses[squares == 0] = 0  # too faint to square: as good as a zero row
     return RowSizes(sums, np.sqrt(squares), masses)

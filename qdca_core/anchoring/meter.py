@@ -114,6 +114,11 @@ class Meter:
         self._live[live] = True
         self.shots, self.kept, self.circuits = 0, 0.0, 0
 
+    @property
+    def faithful(self) -> bool:
+        """Whether amplitudes are linear in the rows, as they are even under a short clock."""
+        return self._sampler.step.simulation == "exact" and not self.budget.capabilities.noisy
+
     def run(self, directions: Array, wanted: Array, share: float = 1.0) -> Iterator[Tally]:
         """One tally per direction that the budget could pay for, in as few calls as fit memory."""
         shots = self.budget.grant(wanted, share).tolist()

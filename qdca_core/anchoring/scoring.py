@@ -1,45 +1,67 @@
 """Choosing among candidates by how well they reconstruct a few hundred random rows."""
 
+import math
+
 import numpy as np
 
-from qdca_core.anchoring.nnls import fit_products
+from qdca_core.anchoring.geometry import EXACT, extreme_rows
+from qdca_core.anchoring.nnls import cone_fit, fit_products
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
-from qdca_core.anchoring.rows import Matrix, dense, scaled, squared_norms
+from qdca_core.anchoring.rows import Matrix, dense, scaled, squared_norms, stacked
 from qdca_core.ir import Array
 
 SCORING_ROWS = 400
-_IGNORED = 0.01  # the share of the scoring rows, the worst fitted, that may be outliers
+OUTLIERS = 0.0025
+"""The share of all rows that may be badly fitted at no cost."""
+_IGNORED = 0.01  # the same for the random rows, of which outliers may be more than their share
 _BRIGHTEST = 0.99  # rows count for no more than this quantile of the norms
+_MOST_WITNESSES = 400
+_STRIKING = 9  # times the typical squared error
+_CORNER_ALLOWANCE = 1.1
 _SHORTLIST = 4
 _LEAST_GAIN = 2e-3
 _MOST_PASSES = 6
 _RIDGE = 1e-10
-DRAW, WEIGHT = 1.0, 2.0
 
 
 class Scorer:
-    """Squared NNLS error on unscaled rows, so that faint and noisy ones count for little."""
+    """Scores anchors by the squared sines of other rows' angles to their cone.
+
+    A row counts in proportion to its norm: by the squared norm a few bright rows would decide
+    everything, and counted equally, faint rows would decide by their noise. Random rows stand
+    for the bulk. Badly fitted candidates stand for themselves, as witnesses to a rare material.
+    """
 
     def __init__(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> None:
-        self._pool = pool
-        norms = problem.sizes.norms[problem.live]
-        norms = np.minimum(norms / np.quantile(norms, _BRIGHTEST, method="higher"), 1)
-        drawn, chances = _draw_by_size(norms**DRAW, SCORING_ROWS, rng)
-        self._squares = norms[drawn] ** WEIGHT / chances
-        self._rows = scaled(_unit(pool.read(problem.live[drawn])), np.sqrt(self._squares))
-        self._counted = len(drawn) - int(_IGNORED * len(drawn))
+        self._pool, norms = pool, problem.sizes.norms
+        self._worth = np.minimum(norms / np.quantile(norms[problem.live], _BRIGHTEST), 1)
+        drawn, chances = _draw_by_size(np.sqrt(self._worth[problem.live]), SCORING_ROWS, rng)
+        self._random = problem.live[drawn]
+        self._squares = self._worth[self._random] / chances
+        self._rows = scaled(_unit(pool.read(self._random)), np.sqrt(self._squares))
+        self._witnesses = np.zeros(0, np.int64)
+        self._excused = math.ceil(OUTLIERS * len(problem.live))
         self._units: Matrix = None
         self._products = np.zeros((0, len(drawn)))
 
-    def error(self, chosen: list[int]) -> float:
-        """The relative error of these candidates."""
-        self._catch_up()
+    def choose(self, chosen: list[int]) -> tuple[list[int], float]:
+        """The best anchors now in the pool, and the relative change in error from `chosen`."""
+        self._catch_up(chosen)
+        before, chosen = self._error(chosen), self._improve(chosen)
+        # Rows just inside the true corners can fit a little better by averaging out noise. So
+        # where the corners do nearly as well, the data are separable, and the corners are right.
+        corners = extreme_rows(self._pool.points, len(chosen)).chosen
+        allowed = _CORNER_ALLOWANCE * self._error(chosen)
+        if len(corners) == len(chosen) and self._error(corners) <= allowed:
+            chosen = corners
+        return chosen, abs(self._error(chosen) - before) / max(before, EXACT)
+
+    def _error(self, chosen: list[int]) -> float:
         return float(np.sqrt(self._total(self._fit(chosen)[1]) / self._squares.sum()))
 
-    def improve(self, chosen: list[int]) -> list[int]:
+    def _improve(self, chosen: list[int]) -> list[int]:
         """Swap candidates in, one slot at a time, until no swap lowers the error."""
-        self._catch_up()
         chosen, best = list(chosen), self._total(self._fit(chosen)[1])
         idle = 0
         for turn in range(_MOST_PASSES * len(chosen)):
@@ -53,20 +75,33 @@ class Scorer:
                 break
         return chosen
 
-    def _catch_up(self) -> None:
-        if (known := len(self._products)) < len(self._pool.rows):
-            self._units = _unit(self._pool.points)
-            self._products = np.vstack([self._products, dense(self._units[known:] @ self._rows.T)])
+    def _catch_up(self, chosen: list[int]) -> None:
+        """Take in the pool's new rows, and call those that `chosen` fit badly as witnesses."""
+        self._units, rows = _unit(self._pool.points), self._pool.rows
+        new = dense(self._units[len(self._products) :] @ self._rows.T)
+        self._products = np.vstack([self._products, new])
+        if self._excused >= _MOST_WITNESSES:
+            return
+        sines = (self._fit(chosen)[1] / self._squares)[: len(self._random)]
+        striking = _STRIKING * np.median(sines * self._worth[self._random])
+        misfit = cone_fit(self._units, dense(self._units[chosen]))[1] * self._worth[rows]
+        misfit[self._witnesses] = 0
+        count = min(np.count_nonzero(misfit > striking), _MOST_WITNESSES - len(self._witnesses))
+        if len(called := np.argsort(-misfit, kind="stable")[:count]):
+            block = scaled(self._units[called], np.sqrt(self._worth[rows[called]]))
+            self._rows, self._witnesses = stacked(self._rows, block), np.r_[self._witnesses, called]
+            self._squares = np.r_[self._squares, self._worth[rows[called]]]
+            self._products = np.hstack([self._products, dense(self._units @ block.T)])
 
     def _fit(self, chosen: list[int]) -> tuple[Array, Array]:
         basis = self._units[chosen]
         return fit_products(dense(basis @ basis.T), self._products[chosen].T, self._squares)
 
     def _total(self, distances: Array) -> Array:
-        """The sum along the last axis, without the worst."""
-        lowest = np.partition(distances, self._counted - 1, axis=-1)[..., : self._counted]
-        total: Array = lowest.sum(axis=-1)
-        return total
+        """The sum along the last axis, less what outliers may account for."""
+        random, witnesses = np.split(distances, [len(self._random)], axis=-1)
+        total: Array = _sum_of_least(random, int(_IGNORED * len(self._random)))
+        return total + _sum_of_least(witnesses, self._excused)
 
     def _promising(self, others: list[int], current: int, needed: Array) -> list[int]:
         """The few candidates most likely to bring the total under `needed` beside `others`."""
@@ -96,6 +131,15 @@ class Scorer:
             estimate += shortfall * shortfall * costs[:, k, None]
         totals = self._total(np.clip(estimate, bound[rest], without))
         return [int(k) for k in rest[np.argsort(totals, kind="stable")[:_SHORTLIST]]]
+
+
+def _sum_of_least(values: Array, dropped: int) -> Array:
+    """The sum along the last axis without the `dropped` largest."""
+    count = max(values.shape[-1] - dropped, 0)
+    if count:
+        values = np.partition(values, count - 1, axis=-1)
+    total: Array = values[..., :count].sum(axis=-1)
+    return total
 
 
 def _unit(points: Matrix) -> Matrix:

@@ -76,26 +76,21 @@ def paper(
 
 def dca(problem: Problem, pool: Pool, rng: np.random.Generator) -> tuple[Array, bool]:
     """Classical DCA: the largest and the smallest projection of every direction get a vote."""
-    live, m = problem.live, problem.shape[1]
-    if problem.rows.sparse:
-        centre = None
-    else:  # about a row of the data, single precision loses nothing that matters
-        centre = dense(problem.points(live[:1]))
-    directions = rng.standard_normal((DCA_DIRECTIONS, m), np.float32)
-    each = np.arange(DCA_DIRECTIONS)
+    live, each = problem.live, np.arange(DCA_DIRECTIONS)
+    directions = rng.standard_normal((problem.shape[1], DCA_DIRECTIONS), np.float32)
     peaks = np.full((2, DCA_DIRECTIONS), -np.inf)
     winners = np.zeros((2, DCA_DIRECTIONS), np.int64)
     size = min(_PROJECTIONS_AT_ONCE // DCA_DIRECTIONS, problem.rows.block_size)
-    transposed = np.ascontiguousarray(directions.T)
+    origin = pool.read(live[:1])
     for start in range(0, len(live), size):
         rows = live[start : start + size]
         points = pool.read(rows)
-        if centre is None:
-            projections = np.ascontiguousarray((points.astype(np.float32) @ transposed).T)
-        else:
-            projections = directions @ (points - centre).astype(np.float32).T
-        for side, sign in enumerate((1, -1)):
-            found = projections.argmax(axis=1) if sign > 0 else projections.argmin(axis=1)
+        if problem.rows.sparse:
+            projections = np.ascontiguousarray((points.astype(np.float32) @ directions).T)
+        else:  # measured from a row of the data, single precision loses nothing that matters
+            projections = directions.T @ (points - origin).astype(np.float32).T
+        for side, (sign, find) in enumerate([(1, np.argmax), (-1, np.argmin)]):
+            found = find(projections, axis=1)
             values = sign * projections[each, found]
             better = values > peaks[side]
             peaks[side, better], winners[side, better] = values[better], rows[found[better]]

@@ -30,3 +30,8 @@ def fit_weights(values: Matrix, basis: Matrix, usable: Array | None = None) -> t
             distances = squared_norms(np.subtract(residual, block, out=residual))
         missed, total = missed + distances.sum(), total + squares.sum()
     return weights, float(np.sqrt(missed / total)) if total else 0.0
+
+
+def frobenius_norm(values: Matrix) -> float:
+    """|X|, by which `fit_weights` divides its error."""
+    return float(np.sqrt(sum(squared_norms(block).sum() for _, block in Rows(values).blocks())))
