@@ -58,3 +58,8 @@ def test_an_interrupted_run_is_resumed_through_the_journal(monkeypatch):
 def test_a_misspelt_device_gets_a_suggestion():
     with pytest.raises(qdca.InputError, match="Did you mean fake_torino"):
         qdca.load_backend("qiskit:fake_turino")
+
+
+def test_a_circuit_without_gates_runs_quietly(caplog):
+    [result] = qdca.load_backend(SPEC).run(ir.Batch.single(ir.Circuit.measuring_all(2), 100), 1)
+    assert (result.values[result.counts.argmax()], caplog.text) == (0, "")

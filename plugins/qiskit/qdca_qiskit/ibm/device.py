@@ -76,7 +76,7 @@ class IBMDevice(JobBackend[QuantumCircuit]):
         """Judge by the gates before routing; `plan` judges the routed circuits."""
         super().admit(step)
         chip, gates = snapshot(self.offline_chip), divide_resources(step).two_qubit_gates
-        self._require_signal(chip, gates, (1 - chip.median_two_qubit_error) ** (_ROUTING * gates))
+        self._require_signal(gates, (1 - chip.median_two_qubit_error) ** (_ROUTING * gates))
 
     def lower(self, circuit: Circuit) -> QuantumCircuit:
         return snapshot(self.offline_chip).transpile(self._logical(circuit))
@@ -92,7 +92,7 @@ class IBMDevice(JobBackend[QuantumCircuit]):
         circuits = []
         for k in range(len(batch)):
             native = chip.transpile(self._logical(batch.circuit(k)))
-            self._require_signal(chip, native.num_nonlocal_gates(), chip.fidelity(native))
+            self._require_signal(native.num_nonlocal_gates(), chip.fidelity(native))
             circuits.append(native)
         return circuits
 
@@ -111,10 +111,10 @@ class IBMDevice(JobBackend[QuantumCircuit]):
         gates = [GATES[type(op)](op) for op in expand(circuit.operations, self.accepts)]
         return assemble(gates, circuit.num_qubits, circuit.measure)
 
-    def _require_signal(self, chip: Chip, gates: int, fidelity: float) -> None:
+    def _require_signal(self, gates: int, fidelity: float) -> None:
         if fidelity < self.min_fidelity:
             raise TooLargeError(
-                f"on {chip.name} the circuit has {gates:,} or more two-qubit gates and an "
+                f"on {self.name} the circuit has {gates:,} or more two-qubit gates and an "
                 f"estimated fidelity of {fidelity:.2g}, below min_fidelity="
                 f"{self.min_fidelity:g}, so it would return noise. Method 'block-encoding' and "
                 "fewer rows or columns make it shorter"

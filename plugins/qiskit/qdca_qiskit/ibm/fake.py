@@ -99,7 +99,7 @@ def _used_part(chip: Chip, circuit: QuantumCircuit) -> tuple[QuantumCircuit, Noi
     )
     for name, properties in calibration.items():
         target.add_instruction(chip.target.operation_from_name(name), properties, name)
-    noise = NoiseModel(basis_gates=list(calibration))
+    noise = NoiseModel()
     for position, qubit in enumerate(used):
         if qubit in (readouts := _readout_errors(chip)):
             noise.add_readout_error(readouts[qubit], [position])

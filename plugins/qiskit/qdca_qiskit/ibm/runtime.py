@@ -28,7 +28,7 @@ from qdca_core.api.plugin import (
 )
 from qdca_core.ir import Batch
 from qdca_qiskit.ibm import RuntimeOptions
-from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice
+from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice, snapshot
 
 # Twice IBM's rule of thumb of 2 s a job and 0.35 ms a shot: a job that hits its limit is lost.
 _SECONDS_PER_JOB, _SECONDS_PER_SHOT = 4, 0.0007
@@ -52,6 +52,7 @@ class RuntimeDevice(IBMDevice):
         self.capabilities = Capabilities(
             noisy=True,
             seedable=False,
+            max_qubits=snapshot(own).target.num_qubits if own in SNAPSHOTS else None,
             max_shots=100_000,
             shot_ceiling=10**6,
             cost_per_task=(_SECONDS_PER_JOB + 1) * self._usd_per_second,  # limits are rounded up
