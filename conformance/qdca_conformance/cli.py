@@ -1,5 +1,6 @@
 """The `qdca-conformance` command."""
 
+import os
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -9,8 +10,9 @@ import typer
 
 from qdca_conformance.report import CheckResult, Report
 from qdca_conformance.runner import run_suite
+from qdca_core.backends.runs import delivering
 from qdca_core.cli.options import Json, Seed
-from qdca_core.errors import QDCAError
+from qdca_core.errors import InputError, QDCAError
 
 _FAILURES_SHOWN = 3
 
@@ -30,16 +32,20 @@ def command(
     json: Json = False,
 ) -> None:
     """Check a backend against the NumPy reference. Exits 0 if it passes, and 1 if it fails."""
+    if not (
+        report.parent.is_dir() and os.access(report if report.exists() else report.parent, os.W_OK)
+    ):
+        raise InputError(f"cannot write {report}: its folder is missing, or it is read-only")
     stream = sys.stderr if json else sys.stdout
-    outcome = run_suite(
-        spec, only=only, seed=seed, progress=lambda r: print(_line(r), file=stream, flush=True)
-    )
-    print(_summary(outcome), file=stream)
-    text = outcome.model_dump_json(indent=2)
+    with delivering():
+        outcome = run_suite(
+            spec, only=only, seed=seed, progress=lambda r: print(_line(r), file=stream, flush=True)
+        )
+        text = outcome.model_dump_json(indent=2)
+        report.write_text(text + "\n", encoding="utf-8")
+    print(f"{_summary(outcome)}\nReport: {report}", file=stream)
     if json:
         print(text)
-    report.write_text(text + "\n", encoding="utf-8")
-    print(f"Report: {report}", file=stream)
     raise typer.Exit(0 if outcome.passed else 1)
 
 

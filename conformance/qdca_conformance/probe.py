@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from traceback import extract_tb
 from typing import Any
 
@@ -12,8 +12,7 @@ from qdca_conformance.findings import ConformanceError
 from qdca_conformance.report import Route
 from qdca_conformance.wording import circuit_text
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
-from qdca_core.backends.jobs import JobBackend
-from qdca_core.errors import QDCAError, UnsupportedOperationError
+from qdca_core.backends.jobs import JobTimedOutError
 from qdca_core.ir import Array, Batch, Circuit, DivideStep, Gate, Operation, describe
 from qdca_core.synthesis import expand
 
@@ -25,31 +24,34 @@ def is_gate(operation: Operation) -> bool:
     return isinstance(operation, Gate)
 
 
-@dataclass
-class Usage:
-    """The work that a check asked for."""
-
-    circuits: int = 0
-    shots: int = 0
-    cost_usd: float = 0.0
-
-
 class Probe(Backend[Any]):
     """`backend` on one route: given blocks as they are, or with every block expanded to gates."""
 
     def __init__(self, backend: Backend[Any], route: Route, has_jobs: bool) -> None:
         self.backend, self.route, self.has_jobs = backend, route, has_jobs
         self.capabilities, self.spec = backend.capabilities, backend.name
-        self.usage = Usage()
+        self.packages, self.circuits, self.shots = backend.packages, 0, 0
+        self.interruption: BaseException | None = None
+        """An error that ends the whole run, even if the core catches it."""
         self._last: tuple[Circuit, Circuit] | None = None
 
     def accepts(self, operation: Operation) -> bool:
-        return is_gate(operation) if self.route == "gates" else self.backend.accepts(operation)
+        if self.route == "gates":
+            return is_gate(operation)
+        with self.blamed("accepts", type(operation).__name__):
+            return self.backend.accepts(operation)
+
+    def admit(self, step: DivideStep) -> None:
+        with self.blamed("admit", describe(step)):
+            self.backend.admit(step)
 
     def lower(self, circuit: Circuit) -> Any:
         circuit = self._routed(circuit)
         with self.blamed("lower", Batch.single(circuit)):
-            return self.backend.lower(circuit)
+            lowered = self.backend.lower(circuit)
+        if lowered is None:
+            raise ConformanceError(circuit, "the vendor's circuit", None, "`lower` returns nothing")
+        return lowered
 
     def states(self, batch: Batch) -> Array:
         routed = replace(batch, body=self._routed(batch.body))
@@ -80,11 +82,9 @@ class Probe(Backend[Any]):
         return list(results)
 
     def count(self, shots: tuple[int, ...]) -> None:
-        """Add a batch to the usage, at the price of one task for each circuit."""
-        prices = self.capabilities
-        self.usage.circuits += len(shots)
-        self.usage.shots += sum(shots)
-        self.usage.cost_usd += len(shots) * prices.cost_per_task + sum(shots) * prices.cost_per_shot
+        """Note a batch as work that the check asked for."""
+        self.circuits += len(shots)
+        self.shots += sum(shots)
 
     @contextmanager
     def blamed(self, method: str, subject: Batch | str) -> Iterator[None]:
@@ -94,10 +94,11 @@ class Probe(Backend[Any]):
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            # A time-out or the spending cap is no verdict on the backend. It ends the run, which
-            # the journal can then resume without paying again.
-            unsupported = isinstance(error, UnsupportedOperationError)
-            if self.has_jobs and isinstance(error, QDCAError) and not unsupported:
+            # A long queue is no verdict on the backend, and after any error in a paid batch the
+            # journal can resume from that batch, but not from a later one.
+            paying = method == "run" and self.capabilities.paid
+            if self.has_jobs and (paying or isinstance(error, JobTimedOutError)):
+                self.interruption = error
                 raise
             place = extract_tb(error.__traceback__)[-1]
             raise ConformanceError(
@@ -150,10 +151,6 @@ class ClosedFormProbe(ClosedFormBackend):
             expected = f"counts of shape {shape} that sum to at most {shots}"
             raise ConformanceError(describe(step), expected, counts, "`kept_counts` miscounts")
         return counts
-
-
-def queues_jobs(backend: Backend[Any]) -> bool:
-    return isinstance(backend, JobBackend)
 
 
 def _malformed(result: object, circuit: Circuit) -> tuple[str, str, str] | None:

@@ -62,6 +62,7 @@ class Report(_Record):
     capabilities: dict[str, Any]
     versions: dict[str, str]
     seed: int
+    cost_usd: float
     false_failure_rate: float
     complete: bool
     """False if only some of the checks were asked for."""

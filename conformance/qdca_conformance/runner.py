@@ -3,18 +3,23 @@
 import time
 import zlib
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
 from qdca_conformance.catalogue import CHECKS, Check, select
+from qdca_conformance.checks.contract import is_installed
 from qdca_conformance.findings import ConformanceError, NotApplicableError
-from qdca_conformance.probe import Probe, queues_jobs
-from qdca_conformance.report import CheckResult, Report, Status
+from qdca_conformance.probe import Probe
+from qdca_conformance.report import CheckResult, Failure, Report, Status
+from qdca_conformance.spending import Rehearsal
 from qdca_conformance.statistics import FALSE_FAILURE_RATE
 from qdca_conformance.trial import Trial
 from qdca_core.backends.contract import Backend
+from qdca_core.backends.jobs import JobBackend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.runs import open_run
+from qdca_core.errors import BackendError
 from qdca_core.installation import versions
 
 
@@ -28,23 +33,39 @@ def run_suite(
     """Run every check, or those that `only` names, once each. `progress` gets each result."""
     checks = CHECKS if only is None else select(only)
     backend = load_backend(backend)
-    installed = versions("qdca-conformance", *backend.packages)
     results = []
-    with open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as run:
+    with (
+        _approval(backend, checks) if backend.capabilities.paid else nullcontext(),
+        open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as run,
+    ):
         for check in checks:
-            probe = Probe(run.backend, check.route, queues_jobs(backend))
+            probe = Probe(run.backend, check.route, isinstance(backend, JobBackend))
             results.append(_run_check(check, probe, run.seed))
             if progress:
                 progress(results[-1])
+        cost = run.cost_usd
     return Report(
         backend=backend.name,
         capabilities=asdict(backend.capabilities),
-        versions=installed,
+        versions=versions("qdca-conformance", *filter(is_installed, backend.packages)),
+        cost_usd=cost,
         seed=run.seed,
         false_failure_rate=FALSE_FAILURE_RATE,
         complete=checks == CHECKS,
         results=tuple(results),
     )
+
+
+def _approval(backend: Backend[Any], checks: Iterable[Check]) -> AbstractContextManager[None]:
+    rehearsal = Rehearsal(backend)
+    for check in checks:
+        try:
+            _run_check(check, Probe(rehearsal, check.route, has_jobs=True), seed=0)
+        except Exception as error:
+            raise BackendError(
+                f"{backend.name} cannot plan {check}, so nothing was sent: {error}"
+            ) from error
+    return rehearsal.approval()
 
 
 def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:
@@ -60,13 +81,25 @@ def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:
         status, failure = "failed", error.failure
     except NotApplicableError as error:
         status, reason = "skipped", str(error)
+    except Exception as error:  # from the core, about what the backend declared or returned
+        status, failure = (
+            "failed",
+            Failure(
+                input=check.function.__doc__ or check.name,
+                expected="a backend that the core can use",
+                observed=f"{type(error).__name__}: {error}",
+                likely_cause="a gate is not accepted, or the capabilities contradict each other",
+            ),
+        )
+    if probe.interruption:
+        raise probe.interruption
     return CheckResult(
         name=check.name,
         route=check.route,
         status=status,
         seconds=round(time.perf_counter() - start, 3),
-        circuits=probe.usage.circuits,
-        shots=probe.usage.shots,
+        circuits=probe.circuits,
+        shots=probe.shots,
         distance=trial.distance,
         failure=failure,
         skipped_because=reason,

@@ -90,6 +90,8 @@ class Trial:
         `cause` is what usually lies behind a failure. A circuit that resets is not `pure`.
         """
         self.needs_qubits(batch.body.num_qubits)
+        if self.backend.route == "native" and not self.backend.has_jobs:
+            self.backend.lower(batch.circuit(0))  # a simulator's `run` may well bypass it
         if pure and self.capabilities.exact_states:
             states = zip(final_states(batch), self.backend.states(batch), strict=True)
             for k, (expected, observed) in enumerate(states):

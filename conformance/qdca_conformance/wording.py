@@ -26,6 +26,7 @@ def side_by_side(
 ) -> tuple[str, str]:
     """The entries that are most wrong, as they were expected and as they were observed."""
     worst = np.argsort(-wrongness, kind="stable")[:_MOST_OUTCOMES]
+    worst = worst[wrongness[worst] > 0]
 
     def listed(values: Array) -> str:
         return ", ".join(f"{noun} {j}: {values[j]:.{digits}g}" for j in sorted(worst))

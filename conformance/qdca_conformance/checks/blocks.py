@@ -83,10 +83,12 @@ def check_controlled_gates(trial: Trial) -> None:
 
 
 def check_repeat(trial: Trial) -> None:
-    """A sequence three times, and no times."""
+    """A sequence three times, no times, and within another repeat."""
     sequence = (ir.RY(0, 0.9), ir.CX(0, 2), ir.RZ(2, 1.3), ir.GlobalPhase(0.6))
-    block = ir.Repeat((ir.Repeat(sequence, 3), ir.Repeat((ir.X(0),), 0)), 1)
-    _verify_forms(trial, block, "the count is wrong, or the sequence is out of order")
+    cause = "the count is wrong, or the sequence is out of order"
+    _verify_forms(trial, ir.Repeat(sequence, 3), cause)
+    nested = ir.Repeat((ir.Repeat(sequence, 2), ir.H(2)), 2)
+    _echo(trial, ir.Repeat((ir.X(0),), 0), nested, cause=cause)
 
 
 def check_exact_evolution(trial: Trial) -> None:

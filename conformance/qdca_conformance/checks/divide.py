@@ -7,7 +7,7 @@ from qdca_conformance.trial import Trial
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.sampler import RowSampler
 from qdca_core.backends.sampling import marginal
-from qdca_core.ir import Array, DivideOptions, DivideStep, Spectrum, describe
+from qdca_core.ir import Array, Clock, DivideOptions, DivideStep, Spectrum, describe
 
 _CAUSE = "a block is wrong at this size or in this combination; if a lower tier failed, start there"
 _BLOCK_ENCODING = DivideOptions("block-encoding")
@@ -17,6 +17,12 @@ def check_block_encoding(trial: Trial) -> None:
     """A tall matrix and a wide one of low rank, neither with sides that are powers of two."""
     for shape in ((6, 3, 1.0, 0.8, 0.5), (3, 5, 1.0, 0.6)):
         _verify(trial, DivideStep.build(spectrum(trial.inputs, *shape), _BLOCK_ENCODING))
+
+
+def check_tall_matrix(trial: Trial) -> None:
+    """Blocks on seven qubits, past the width at which some engines change their method."""
+    trial.needs(noisy=False)
+    _verify(trial, DivideStep.build(spectrum(trial.inputs, 100, 3, 1.0, 0.7), _BLOCK_ENCODING))
 
 
 def check_qpe(trial: Trial) -> None:
@@ -45,6 +51,14 @@ def check_trotter(trial: Trial) -> None:
     _verify(trial, DivideStep.build(matrix, DivideOptions("qpe", 2, "trotter", 1)))
 
 
+def check_swap(trial: Trial) -> None:
+    """Phase estimation of swap steps, which are channels."""
+    trial.needs(reset=True, noisy=False)
+    matrix = spectrum(trial.inputs, 2, 2, 1.0, 0.5)
+    step = DivideStep(matrix, Clock(0.4, np.array([0.9, -0.9])), "swap", 1)
+    _verify(trial, step, _directions(trial, matrix)[:1])
+
+
 def check_nothing_kept(trial: Trial) -> None:
     """A direction that the matrix sends to zero keeps no shot, beside one that keeps all."""
     matrix = Spectrum.of(np.array([[3.0, 4.0], [6.0, 8.0]]))
@@ -58,7 +72,7 @@ def _directions(trial: Trial, matrix: Spectrum) -> Array:
 
 def _verify(trial: Trial, step: DivideStep, directions: Array | None = None) -> None:
     """Compare the kept rows only: where the rejected shots land is the compiler's choice."""
-    trial.needs_qubits(step.body().num_qubits)
+    trial.needs_qubits(step.compiled_qubits)
     directions = _directions(trial, step.matrix) if directions is None else directions
     rows, columns = step.matrix.shape
     expected = ReferenceBackend().kept_probabilities(step, directions)
@@ -69,7 +83,7 @@ def _verify(trial: Trial, step: DivideStep, directions: Array | None = None) -> 
     ]
     samplers = [RowSampler(backend, step) for backend in trial.divide_backends]
     batch = step.batch(samplers[0].body, directions, (0,) * len(directions))
-    if trial.capabilities.exact_states:
+    if trial.capabilities.exact_states and step.simulation != "swap":
         for k, state in enumerate(trial.backend.states(batch)):
             # By size alone, as the compiler may change the sign of a row.
             kept = marginal(np.abs(state) ** 2, batch.body.measure.qubits)[:rows]
