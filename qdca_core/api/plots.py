@@ -198,9 +198,9 @@ def _draw_simplex(axes: Axes, shares: _Floats, key: _Key) -> None:
         axes.scatter(x, y, s=size, c=(shares @ key.colours).clip(0, 1), alpha=0.7, linewidths=0)
     else:
         _draw_density(axes, x, y)
-    axes.scatter(*corners.T, s=90, c=key.colours, edgecolors="black", linewidths=0.8, zorder=3)
+    axes.scatter(corners[:, 0], corners[:, 1], s=90, c=key.colours, edgecolors="black", zorder=3)
     for k in range(0, rank, math.ceil(rank / _MAX_NAMED)):
-        axes.text(*1.13 * corners[k], str(k), ha="center", va="center")
+        axes.annotate(str(k), tuple(1.13 * corners[k]), ha="center", va="center")
     low, high = corners.min(axis=0) - 0.2, corners.max(axis=0) + 0.2
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()

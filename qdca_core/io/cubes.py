@@ -31,7 +31,9 @@ def cube_dataset(
     bands = np.flatnonzero(good)
     dataset = replace(
         as_dataset(_select_bands(cube, bands)),
-        column_labels=None if band_labels is None else [band_labels[band] for band in bands],
+        column_labels=None
+        if band_labels is None
+        else [band_labels[band] for band in bands.tolist()],
         bands=None if good.all() else bands,
         wavelength_unit=wavelength_unit,
     )

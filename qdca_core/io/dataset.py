@@ -134,7 +134,7 @@ def _from_masked(array: np.ma.MaskedArray[Any, Any]) -> Dataset:
         bands = np.flatnonzero(has_data)
         dataset = replace(dataset, values=dataset.values[:, bands], bands=bands)
         masked = masked[:, bands]
-    return dataset.without(masked.any(axis=1))
+    return dataset.without(np.asarray(masked.any(axis=1)))
 
 
 def _from_frame(frame: Any) -> Dataset:

@@ -35,6 +35,12 @@ def check_sparse_shape(shape: Sequence[int]) -> None:
         )
 
 
+def check_indices(matrix: object) -> None:
+    """scipy's compiled routines trust a sparse matrix's indices, and would read out of bounds."""
+    if hasattr(matrix, "check_format"):
+        matrix.check_format(full_check=True)
+
+
 def check_complete(shape: Sequence[int], item_size: int, stored: int) -> None:
     """Refuse a file that holds fewer bytes of data than its header promises."""
     promised = math.prod(shape) * item_size

@@ -15,7 +15,7 @@ from scipy.sparse import csc_array, issparse
 from qdca_core.errors import InputError
 from qdca_core.installation import require
 from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
-from qdca_core.io.limits import check_array, check_memory, check_sparse_shape
+from qdca_core.io.limits import check_array, check_indices, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.variables import Variable, choose
 
@@ -48,10 +48,7 @@ def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Data
     elif variable.kind != "logical":  # scipy lists a sparse logical matrix as logical.
         check_array(variable.shape, _ITEM_SIZES.get(variable.kind, 8))
     values = load(name)
-    if issparse(values):
-        # scipy's compiled routines trust the indices, and would read out of bounds.
-        values = csc_array(values)
-        values.check_format(full_check=True)
+    check_indices(values)
     dataset = as_dataset(values)
     if options.transpose:
         dataset = dataset.transposed()

@@ -8,7 +8,7 @@ import numpy as np
 
 from qdca_core.errors import InputError
 from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
-from qdca_core.io.limits import check_array, check_complete, check_memory, check_sparse_shape
+from qdca_core.io.limits import check_array, check_complete, check_indices, check_memory
 from qdca_core.io.npy import read_header
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.variables import Variable, choose
@@ -44,8 +44,5 @@ def _read_sparse(path: Path) -> Dataset:
     from scipy.sparse import load_npz
 
     matrix = load_npz(path)
-    check_sparse_shape(matrix.shape)
-    if hasattr(matrix, "check_format"):
-        # scipy's compiled routines trust the indices, and would read out of bounds.
-        matrix.check_format(full_check=True)
+    check_indices(matrix)
     return as_dataset(matrix)

@@ -22,8 +22,9 @@ def read(path: Path, options: ReadOptions) -> Dataset:
     with _strict_log(), tifffile.TiffFile(path) as file:
         image, axes = _load(file)
         no_data = file.pages.first.tags.valueof("GDAL_NODATA")
+        marks_alpha = any(file.pages.first.extrasamples[-1:])
     if image.ndim == 2:
-        return as_dataset(image)
+        return as_dataset(image if no_data is None else np.ma.masked_equal(image, float(no_data)))
     if image.ndim != 3 or not {"Y", "X"} <= set(axes):
         raise InputError(
             f"expected lines, samples and bands, got {describe_shape(image.shape)} (axes {axes})"
@@ -34,7 +35,15 @@ def read(path: Path, options: ReadOptions) -> Dataset:
         header = envi.read_header(header_path)
         if envi.describes_tiff(header):
             details |= envi.band_details(header, cube.shape[2])
-    return cube_dataset(cube, **details)
+    if not (marks_alpha and _is_mask(cube[:, :, -1])):
+        return cube_dataset(cube, **details)
+    good = details.pop("good_bands", True) & (np.arange(cube.shape[2]) < cube.shape[2] - 1)
+    return cube_dataset(cube, good_bands=good, **details).without(cube[:, :, -1].ravel() == 0)
+
+
+def _is_mask(band: Any) -> bool:
+    """Writers also call a fourth band of measurements alpha."""
+    return bool(((band == 0) | (band == band.max())).all())
 
 
 @contextmanager

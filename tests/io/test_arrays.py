@@ -1,5 +1,6 @@
 """NumPy, Matrix Market and MATLAB files."""
 
+import gzip
 import pickle
 import zipfile
 
@@ -87,6 +88,25 @@ def test_sparse_stays_sparse(tmp_path, layout):
         sparse.save_npz(path := tmp_path / "x.npz", sparse.coo_array(X).asformat(layout))
     assert_array_equal(read(path).values.toarray(), X)
     assert_array_equal(read(path, transpose=True).values.toarray(), X.T)
+
+
+@pytest.mark.parametrize("name", ["x.mtx", "x.mtx.gz"])
+def test_matrix_market_cut_within_its_last_number(tmp_path, name):
+    text = b"%%MatrixMarket matrix coordinate real general\n2 2 1\n1 2 5E-1\n"
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    (tmp_path / name).write_bytes(pack(text))
+    assert read(tmp_path / name).values[0, 1] == 0.5
+    (tmp_path / name).write_bytes(pack(text[:-2]))
+    with pytest.raises(InputError, match="truncated"):
+        read(tmp_path / name)
+
+
+def test_cell_ranger_names_label_the_matrix(tmp_path):
+    mmwrite(tmp_path / "s1_matrix.mtx", sparse.coo_array(X))
+    (tmp_path / "s1_features.tsv").write_text("".join(f"E{i}\tG{i}\tRNA\n" for i in range(4)))
+    (tmp_path / "s1_barcodes.tsv").write_text("AA\nAC\nAG\n")
+    found = read(tmp_path / "s1_matrix.mtx", transpose=True)
+    assert (found.label(1), found.column_labels) == ("AC", ["G0", "G1", "G2", "G3"])
 
 
 def test_a_sparse_file_with_an_index_out_of_range(tmp_path):

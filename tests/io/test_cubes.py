@@ -1,12 +1,15 @@
 """ENVI and TIFF images. `spectral` writes the ENVI files, so that the layouts are checked."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import tifffile
 from numpy.testing import assert_array_equal
+from PIL import Image
 from spectral.io import envi
 
-from qdca_core.errors import InputError, TooLargeError
+from qdca_core.errors import InputError, MissingDependencyError, TooLargeError
 from qdca_core.io import read
 
 CUBE = np.arange(1, 211, dtype=np.int16).reshape(6, 7, 5)
@@ -139,6 +142,25 @@ def test_geotiff_no_data(tmp_path):
     no_data = [(42113, "s", 0, "7", True)]
     tifffile.imwrite(tmp_path / "x.tif", CUBE, planarconfig="contig", extratags=no_data)
     assert np.flatnonzero(~read(tmp_path / "x.tif").usable).tolist() == [1]
+
+
+def test_an_alpha_band_masks_pixels_unless_it_holds_measurements(tmp_path):
+    cube = CUBE[:, :, :4].astype(np.uint8)
+    tifffile.imwrite(tmp_path / "x.tif", cube, photometric="rgb")
+    assert_array_equal(read(tmp_path / "x.tif").values, PIXELS[:, :4])
+    cube[:, :, 3] = 255
+    cube[1, 0, 3] = 0
+    tifffile.imwrite(tmp_path / "x.tif", cube, photometric="rgb")
+    found = read(tmp_path / "x.tif")
+    assert_array_equal(found.values, PIXELS[:, :3])
+    assert np.flatnonzero(~found.usable).tolist() == [7]
+
+
+@pytest.mark.skipif(find_spec("imagecodecs") is not None, reason="imagecodecs is installed")
+def test_lzw_names_the_library_that_it_needs(tmp_path):
+    Image.new("RGB", (4, 4)).save(tmp_path / "x.tif", compression="tiff_lzw")
+    with pytest.raises(MissingDependencyError, match=r"install.* imagecodecs"):
+        read(tmp_path / "x.tif")
 
 
 def test_a_tiff_stack_that_lost_its_last_pages(tmp_path):

@@ -265,6 +265,21 @@ def test_rows_far_from_the_sample_are_checked_too(table):
         table("\n".join(lines))
 
 
+def test_a_rare_number_in_a_column_of_text_is_not_dropped(table):
+    lines = ["7,BDL"] * 3000
+    lines[1234] = "7,0.2"
+    with pytest.raises(InputError, match="line 1235, column 2"):
+        table("\n".join(lines))
+
+
+def test_a_wide_table_splits_each_line_a_few_times_only(table, monkeypatch):
+    split, cells = [], TextRows.cells
+    monkeypatch.setattr(TextRows, "cells", lambda rows, row: split.append(row) or cells(rows, row))
+    found = table(joined([[f"g{i}" for i in range(2000)], *np.eye(5, 2000)]))
+    assert found.values.shape == (5, 2000)
+    assert len(split) < 100
+
+
 @pytest.mark.parametrize("form", ["clean", "decimal commas", "aligned", "remarks", "R", "footer"])
 def test_plain_tables_are_not_read_cell_by_cell(table, form, monkeypatch):
     monkeypatch.setattr("qdca_core.io.tables.body._CarefulReader.parse", None)

@@ -47,7 +47,7 @@ def read_table(rows: Rows, options: ReadOptions) -> Dataset:
 class _CarefulReader:
     def __init__(self, rows: Rows, layout: Layout, allow_missing: bool) -> None:
         self.rows, self.layout, self.allow_missing = rows, layout, allow_missing
-        self.unused = {*range(layout.width)} - {*layout.value_columns, *layout.text_columns}
+        self.unused = {*range(layout.width)} - {*layout.value_columns, *layout.key_columns}
         self.least_width = max(layout.value_columns) + 1
 
     def parse(self, part: range) -> Block:
@@ -97,8 +97,8 @@ class _CarefulReader:
         for column in self.unused:
             if kind(cells[column]) is Kind.NUMBER:
                 raise InputError(
-                    f"{self.rows.place(row, column)} has a number in a column of empty cells; "
-                    "if those mean zero, say --missing zero"
+                    f"{self.rows.place(row, column)} has a number in a column that is mostly text "
+                    "or empty; if its empty cells mean zero, say --missing zero"
                 )
         return cells
 
@@ -118,7 +118,7 @@ class _CarefulReader:
             )
         hint = self._title_hint(row)
         if column == self.layout.value_columns[0]:
-            before = sum(label < column for label in self.layout.text_columns)
+            before = sum(label < column for label in self.layout.key_columns)
             hint += f"; if this column names the rows, say --label-columns {before + 1}"
         raise InputError(f"{place}: {shown(cell)} is not a number{hint}")
 

@@ -18,11 +18,12 @@ _MINUS = "\N{MINUS SIGN}"
 
 
 def _grammar(decimal: str, thousands: str) -> re.Pattern[str]:
+    """A number. Groups capture what `float` would not understand."""
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{_GROUPING}]\d{{3}})+"
     lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
     return re.compile(
-        rf"[-+{_MINUS}]?(?:(?:\d+|{grouped}|{lakhs})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        rf"(?:[eE][-+]?\d+)?(?:[{_SPACES}]?%)?",
+        rf"(?:[-+]|({_MINUS}))?(?:(?:\d+|({grouped}|{lakhs}))(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+        rf"(?:[eE][-+]?\d+)?([{_SPACES}]?%)?",
         re.ASCII,
     )
 
@@ -47,8 +48,11 @@ class Kind(Enum):
 def number(cell: Cell, decimal: Decimal) -> float | None:
     if not isinstance(cell, str):
         return cell
-    if not _GRAMMARS[decimal].fullmatch(cell):
+    match = _GRAMMARS[decimal].fullmatch(cell)
+    if not match:
         return _WORDS.get(cell.lower())
+    if match.lastindex is None:
+        return float(cell.replace(",", "."))
     value = float(cell.translate(_PLAIN[decimal]))
     return value / 100 if cell.endswith("%") else value
 
@@ -77,7 +81,7 @@ def shown(cell: Cell) -> str:
 
 def decimal_evidence(cells: Iterable[Cell]) -> tuple[Decimal | None, list[str]]:
     """The mark of the first number that can be read only one way, and those before it."""
-    either_way = []
+    either_way: list[str] = []
     for cell in cells:
         if isinstance(cell, str) and ("." in cell or "," in cell):
             with_point, with_comma = number(cell, ".") is not None, number(cell, ",") is not None

@@ -1,6 +1,7 @@
 """Finding a table's header, if it has one, and the row at which its data start."""
 
 import re
+from functools import partial
 
 from qdca_core.errors import InputError
 from qdca_core.io.tables.cells import Cell, Kind, as_text, is_quantity, kind, shown
@@ -68,11 +69,11 @@ def _text_header(survey: Survey) -> tuple[int, int] | None:
         return any(kind(cell) is Kind.NUMBER or is_quantity(cell) for cell in cells(row))
 
     def merit(row: int) -> tuple[bool, bool, int]:
-        names = {at(cells(row), column) for column in survey.value_columns} - {""}
+        names = set(map(partial(at, cells(row)), survey.value_columns)) - {""}
         return len(_names(survey, row)) <= survey.width, not has_readings(row), len(names)
 
     def is_units(row: int) -> bool:
-        labels = (as_text(at(cells(row), column)) for column in survey.label_columns)
+        labels = map(as_text, map(partial(at, cells(row)), survey.label_columns))
         dashes = row < survey.first and set(cells(row)) - {""} == {"-"}
         return dashes or (
             row in run and not has_readings(row) and all(map(_UNITS.fullmatch, labels))

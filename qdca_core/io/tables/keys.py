@@ -11,7 +11,7 @@ from qdca_core.io.tables.naming import Verdict, holds_codes, is_axis, is_ordered
 from qdca_core.io.tables.survey import Survey, at
 
 _MAX_ROWS = 100
-_MAX_CELLS = 20_000
+_MAX_CELLS = 8_000
 
 
 def find_keys(survey: Survey, header: list[str] | None, body: range, short: bool) -> list[int]:

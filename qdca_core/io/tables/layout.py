@@ -30,7 +30,8 @@ def find_layout(rows: Rows, options: ReadOptions) -> Layout:
     if not values:
         raise InputError("no column of numbers is left beside the labels; try --label-columns 0")
     naming = [column for column in labels if column < values[0]] or labels[:1]
-    return Layout(body, survey.width, values, naming, labels, header, survey.decimal)
+    keys = [column for column in labels if column < values[0] or column in keys]
+    return Layout(body, survey.width, values, naming, keys, header, survey.decimal)
 
 
 def _unfilled(survey: Survey, header: list[str] | None, options: ReadOptions) -> list[int]:

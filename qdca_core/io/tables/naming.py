@@ -93,7 +93,9 @@ def judge(line: NDArray[np.float64], others: NDArray[np.float64]) -> Verdict:
     lone_integers = _is_whole(line) and not _is_whole(rest)
     above = line.min() > 2 * rest.max()
     if not (is_ordered(line) or is_axis(line)):
-        codes = above and line.min() >= 100 and _is_whole(line) and _distinct(line)
+        codes = (
+            above and line.min() >= 100 and len(line) > 3 and _is_whole(line) and _distinct(line)
+        )
         return Verdict.UNCLEAR if codes else Verdict.MEASURED
     even = _is_even(line)
     if even and np.mean([_is_even(other) for other in others[:50]]) > 0.5:

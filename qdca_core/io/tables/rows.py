@@ -3,6 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,16 +18,23 @@ Block = tuple[NDArray[np.float64], list[list[str]]]
 
 @dataclass(frozen=True)
 class Layout:
-    """Where the matrix is. Columns that are neither values nor text hold no numbers."""
+    """Where the matrix is. Columns that are neither values nor keys hold no numbers."""
 
     body: range
     width: int
     value_columns: list[int]
     label_columns: list[int]
-    text_columns: list[int]
-    """The label columns, and others that are no part of the matrix, such as remarks."""
+    key_columns: list[int]
+    """Columns that may hold numbers without being part of the matrix."""
     header: list[str] | None
     decimal: Decimal
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int, bool]]:
+        """Stretches of columns: the first, how many, and whether they hold values."""
+        is_value = set(self.value_columns).__contains__
+        groups = ((list(run), value) for value, run in groupby(range(self.width), is_value))
+        return [(columns[0], len(columns), value) for columns, value in groups]
 
 
 class Rows(ABC):

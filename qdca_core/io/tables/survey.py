@@ -22,7 +22,7 @@ from qdca_core.io.tables.cells import (
 from qdca_core.io.tables.naming import names_key
 from qdca_core.io.tables.rows import Rows, spread
 
-_SAMPLE_CELLS = 60_000
+_SAMPLE_CELLS = 16_000
 
 
 def at(cells: Sequence[Cell], column: int) -> Cell:

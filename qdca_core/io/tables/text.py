@@ -5,7 +5,7 @@ import csv
 import gzip
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from qdca_core.io.tables.rows import Block, Layout, Rows, spread
 # In order of preference, since a comma may be a decimal mark and a space may be anything.
 _DELIMITERS = "\t;|, "
 _SWAP_MARKS = str.maketrans(",.", ".,")
-_BLANK = re.compile(r'[\s,;|"]*')
+_FILLED = re.compile(r'[^\s,;|"]').search
 _BYTES_PER_CHARACTER = 2  # the text, and then its numbers
 _READ_SIZE = 1 << 24
 
@@ -90,7 +90,7 @@ def _in_most(delimiter: str, records: list[str]) -> bool:
 
 class TextRows(Rows):
     def __init__(self, lines: list[str], skip_lines: int) -> None:
-        numbers = [i for i in range(skip_lines, len(lines)) if not _BLANK.fullmatch(lines[i])]
+        numbers = [i for i in range(skip_lines, len(lines)) if _FILLED(lines[i])]
         self._records = [lines[i] for i in numbers]
         self._delimiter = _find_delimiter(self._records)
         self.lines = [i + 1 for i in numbers]
@@ -112,7 +112,7 @@ class TextRows(Rows):
                 if stop > len(lines) > first:
                     raise csv.Error
                 record = "".join(lines[first:stop])
-                if not _BLANK.fullmatch(record):
+                if _FILLED(record):
                     yield first + 1, record
                 first = stop
         except csv.Error:
@@ -132,7 +132,7 @@ class TextRows(Rows):
         marks = _SWAP_MARKS if layout.decimal == "," else {}
         if marks:
             records = [record.translate(marks) for record in records]
-        runs = _runs(layout)
+        runs = layout.runs
         try:
             table = np.loadtxt(
                 records,
@@ -146,23 +146,17 @@ class TextRows(Rows):
             return None
         values = np.hstack([table[str(column)] for column, _, is_value in runs if is_value])
         texts = {
-            column + offset: [text.strip() for text in table[str(column)][:, offset]]
+            column + offset: list(map(str.strip, table[str(column)][:, offset].tolist()))
             for column, count, is_value in runs
             for offset in range(0 if is_value else count)
         }
         labels = [texts[column] for column in layout.label_columns]
-        stray = any(any(texts[column]) for column in texts.keys() - {*layout.text_columns})
+        others = (set(texts[column]) for column in texts.keys() - {*layout.key_columns})
+        stray = Kind.NUMBER in map(kind, chain.from_iterable(others))
         if stray or len(table) != len(rows) or not np.isfinite(values).all():
             return None
-        if any(text.startswith('"') for column in labels for text in column):
+        if any('\n"' in "\n".join(["", *column]) for column in labels):
             return None  # a quote after a space, which numpy takes literally
         if marks:
             labels = [[text.translate(marks) for text in column] for column in labels]
         return values, labels
-
-
-def _runs(layout: Layout) -> list[tuple[int, int, bool]]:
-    """Stretches of columns: the first, how many, and whether they hold values."""
-    is_value = set(layout.value_columns).__contains__
-    groups = ((list(run), value) for value, run in groupby(range(layout.width), is_value))
-    return [(columns[0], len(columns), value) for columns, value in groups]
