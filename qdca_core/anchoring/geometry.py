@@ -40,7 +40,7 @@ def extreme_rows(points: Matrix, count: int) -> Corners:
     while 0 < len(chosen) < count:
         basis = dense(points[chosen])
         weights, distances = cone_fit(points, basis)
-        worst = int((distances / squares).argmax())
+        worst = _first_peak(distances / squares)
         if distances[worst] <= EXACT**2 * squares[worst]:
             break
         reach = points @ (dense(points[[worst]])[0] - weights[worst] @ basis)
@@ -78,7 +78,7 @@ def _grow_volume(points: Matrix, chosen: list[int], squares: Array) -> list[int]
     for _ in range(_MOST_SWAPS * len(chosen)):
         growth = np.abs(points @ exposing_slopes(dense(points[chosen])).T)
         growth[chosen] = 0
-        slot = int(growth.max(axis=0).argmax())
+        slot = _first_peak(growth.max(axis=0))
         if growth[:, slot].max() <= 1 + EXACT:
             break
         chosen[slot] = _largest(growth[:, slot], squares)
@@ -87,5 +87,15 @@ def _grow_volume(points: Matrix, chosen: list[int], squares: Array) -> list[int]
 
 def _largest(values: Array, squares: Array) -> int:
     """Where `values` peak. Tied points share a face, and the longest of them is a corner."""
+    return _first_peak(np.where(_at_peak(values), squares, -1))
+
+
+def _first_peak(values: Array) -> int:
+    """Like argmax, but rounding error never decides, so another machine replays the same run."""
+    return int(_at_peak(values).argmax())
+
+
+def _at_peak(values: Array) -> Array:
     peak = values.max()
-    return int(np.where(values >= peak - _TIE * abs(peak), squares, -1).argmax())
+    tied: Array = values >= peak - _TIE * abs(peak)
+    return tied

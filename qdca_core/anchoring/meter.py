@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -30,6 +30,16 @@ class Tally:
     def top(self) -> float:
         return float(self.counts[0]) if len(self.counts) else 0.0
 
+    @classmethod
+    def of(cls, rows: Array, counts: Array, shots: int) -> Self:
+        order = np.argsort(-counts, kind="stable")
+        return cls(rows[order], counts[order], shots)
+
+    def __add__(self, other: Self) -> Self:
+        rows, position = np.unique(np.r_[self.rows, other.rows], return_inverse=True)
+        counts = np.bincount(position, np.r_[self.counts, other.counts], len(rows))
+        return self.of(rows, counts, self.shots + other.shots)
+
     def count_of(self, rows: Array | list[int]) -> float:
         """The highest count among `rows`."""
         return float(self.counts[np.isin(self.rows, rows)].max(initial=0))
@@ -42,9 +52,10 @@ class Budget:
     capabilities: Capabilities
     limit: int
     spent: int = 0
+    _drained: bool = False
 
     @classmethod
-    def of(cls, capabilities: Capabilities, max_shots: int | None) -> "Budget":
+    def of(cls, capabilities: Capabilities, max_shots: int | None) -> Self:
         limit = capabilities.shot_ceiling
         if max_shots is not None:
             limit = whole_number("max_shots", max_shots)
@@ -63,7 +74,8 @@ class Budget:
 
     @property
     def exhausted(self) -> bool:
-        return self.left < self.capabilities.min_shots
+        """Whether the rest, if any, is too little to be worth another batch."""
+        return self._drained or self.left < self.capabilities.min_shots
 
     def grant(self, wanted: Array, share: float = 1.0) -> Array:
         """Spend up to `share` of what is left on circuits that want these shots.
@@ -84,6 +96,7 @@ class Budget:
         cap = caps.max() * (1 - 1e-12 * (spare > 1e12))  # floats round large counts up
         shots: Array = limits.min_shots + np.minimum(extra, cap).astype(np.int64)
         self.spent += int(shots.sum())
+        self._drained = share == 1 and bool(extra.sum() > spare)
         return shots
 
     def _worth_the_fee(self, wanted: Array) -> Array:
@@ -119,9 +132,9 @@ class Meter:
         """Whether amplitudes are linear in the rows, as they are even under a short clock."""
         return self._sampler.step.simulation == "exact" and not self.budget.capabilities.noisy
 
-    def run(self, directions: Array, wanted: Array, share: float = 1.0) -> Iterator[Tally]:
-        """One tally per direction that the budget could pay for, in as few calls as fit memory."""
-        shots = self.budget.grant(wanted, share).tolist()
+    def run(self, directions: Array, granted: Array) -> Iterator[Tally]:
+        """One tally per direction that was `granted` shots, in as few calls as fit in memory."""
+        shots = granted.tolist()
         size = max(1, _COUNTS_AT_ONCE // len(self._live))
         for start in range(0, len(shots), size):
             part = slice(start, min(start + size, len(shots)))
@@ -134,5 +147,4 @@ class Meter:
             for counts, spent in zip(samples.counts, shots[part], strict=True):
                 # Shuffled, so that ties do not favour the first rows.
                 rows = self._rng.permutation(np.flatnonzero((counts > 0) & self._live))
-                rows = rows[np.argsort(-counts[rows], kind="stable")]
-                yield Tally(rows, counts[rows], spent)
+                yield Tally.of(rows, counts[rows], spent)

@@ -59,11 +59,11 @@ class Problem:
         """The mean of the scaled rows."""
         return self._centred.centre
 
-    def direction(self, slope: Array, level: float) -> Array:
-        """The direction along which `spectrum` gives a scaled row p the value p @ slope - level."""
+    def directions(self, slopes: Array, levels: Array) -> Array:
+        """Directions along which `spectrum` gives a scaled row p the value p @ slope - level."""
         centre = self._lifted[0]
-        direction: Array = slope + (centre @ slope - level) / (1 - centre.sum())
-        return direction
+        directions: Array = slopes + ((slopes @ centre - levels) / (1 - centre.sum()))[:, None]
+        return directions
 
     @cached_property
     def _centred(self) -> Operator:

@@ -40,9 +40,11 @@ class Scorer:
         self._random = problem.live[drawn]
         self._squares = self._worth[self._random] / chances
         self._rows = scaled(_unit(pool.read(self._random)), np.sqrt(self._squares))
-        self._witnesses = np.zeros(0, np.int64)
+        self._witnesses = self._unexplained = np.zeros(0, np.int64)
+        self._striking = np.inf
         self._excused = math.ceil(OUTLIERS * len(problem.live))
         self._units: Matrix = None
+        self._cosines: dict[int, Array] = {}
         self._products = np.zeros((0, len(drawn)))
 
     def choose(self, chosen: list[int]) -> tuple[list[int], float]:
@@ -55,7 +57,13 @@ class Scorer:
         allowed = _CORNER_ALLOWANCE * self._error(chosen)
         if len(corners) == len(chosen) and self._error(corners) <= allowed:
             chosen = corners
+        misfit = self._fit(chosen)[1][len(self._random) :]
+        self._unexplained = self._witnesses[misfit > self._striking]
         return chosen, abs(self._error(chosen) - before) / max(before, EXACT)
+
+    def misfit(self, rng: np.random.Generator) -> Array:
+        """One of the witnesses that the last choice left badly fitted, if any, as a 2-D array."""
+        return self._pool.basis(rng.permutation(self._unexplained)[:1].tolist())
 
     def _error(self, chosen: list[int]) -> float:
         return float(np.sqrt(self._total(self._fit(chosen)[1]) / self._squares.sum()))
@@ -78,15 +86,18 @@ class Scorer:
     def _catch_up(self, chosen: list[int]) -> None:
         """Take in the pool's new rows, and call those that `chosen` fit badly as witnesses."""
         self._units, rows = _unit(self._pool.points), self._pool.rows
+        self._cosines.clear()
         new = dense(self._units[len(self._products) :] @ self._rows.T)
         self._products = np.vstack([self._products, new])
         if self._excused >= _MOST_WITNESSES:
             return
         sines = (self._fit(chosen)[1] / self._squares)[: len(self._random)]
-        striking = _STRIKING * np.median(sines * self._worth[self._random])
+        self._striking = _STRIKING * np.median(sines * self._worth[self._random])
         misfit = cone_fit(self._units, dense(self._units[chosen]))[1] * self._worth[rows]
         misfit[self._witnesses] = 0
-        count = min(np.count_nonzero(misfit > striking), _MOST_WITNESSES - len(self._witnesses))
+        count = min(
+            np.count_nonzero(misfit > self._striking), _MOST_WITNESSES - len(self._witnesses)
+        )
         if len(called := np.argsort(-misfit, kind="stable")[:count]):
             block = scaled(self._units[called], np.sqrt(self._worth[rows[called]]))
             self._rows, self._witnesses = stacked(self._rows, block), np.r_[self._witnesses, called]
@@ -94,8 +105,16 @@ class Scorer:
             self._products = np.hstack([self._products, dense(self._units @ block.T)])
 
     def _fit(self, chosen: list[int]) -> tuple[Array, Array]:
-        basis = self._units[chosen]
-        return fit_products(dense(basis @ basis.T), self._products[chosen].T, self._squares)
+        gram = np.eye(len(chosen))
+        gram[:, :-1] = self._overlaps(chosen[:-1])[chosen]
+        gram[:-1, -1] = gram[-1, :-1]
+        return fit_products(gram, self._products[chosen].T, self._squares)
+
+    def _overlaps(self, chosen: list[int]) -> Array:
+        """The cosines between every candidate and each of `chosen`."""
+        if new := [k for k in chosen if k not in self._cosines]:
+            self._cosines.update(zip(new, (self._units @ dense(self._units[new]).T).T, strict=True))
+        return np.reshape([self._cosines[k] for k in chosen], (-1, len(self._products))).T
 
     def _total(self, distances: Array) -> Array:
         """The sum along the last axis, less what outliers may account for."""
@@ -105,7 +124,7 @@ class Scorer:
 
     def _promising(self, others: list[int], current: int, needed: Array) -> list[int]:
         """The few candidates most likely to bring the total under `needed` beside `others`."""
-        overlaps = self._units @ dense(self._units[others]).T
+        overlaps = self._overlaps(others)
         inverse = np.linalg.inv(overlaps[others] + _RIDGE * np.eye(len(others)))
         mixes = overlaps @ inverse
         novelty = np.maximum(1 - np.einsum("ij,ij->i", mixes, overlaps), _RIDGE)[:, None]

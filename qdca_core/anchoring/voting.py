@@ -59,9 +59,13 @@ def paper(
     for _ in range(MOST_ROUNDS):
         undecided = np.flatnonzero(wanted)
         # A round replaces the one before, so it is pointless unless it can be larger.
-        if not len(undecided) or meter.budget.left <= spent[undecided].sum():
+        if (
+            not len(undecided)
+            or meter.budget.exhausted
+            or meter.budget.left <= spent[undecided].sum()
+        ):
             break
-        tallies = meter.run(directions[undecided], wanted[undecided])
+        tallies = meter.run(directions[undecided], meter.budget.grant(wanted[undecided]))
         for k, tally in zip(undecided, tallies, strict=False):
             if len(tally.rows) and tally.shots >= spent[k]:
                 winners[k] = tally.rows[0]

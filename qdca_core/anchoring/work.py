@@ -1,17 +1,20 @@
 """What a run will ask of a backend, worked out before anything is sent."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from qdca_core.anchoring import adaptive, voting
+from qdca_core.anchoring import schedule, voting
 from qdca_core.anchoring.meter import Budget
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.strategies import STRATEGIES
 from qdca_core.backends.contract import Capabilities
 from qdca_core.ir import Array
 from qdca_core.ir.divide import one_of
+
+_USUAL_SWEEPS = 5
 
 
 class Work(NamedTuple):
@@ -39,14 +42,21 @@ def expected_work(
 
 
 def _adaptive(problem: Problem, budget: Budget) -> Iterator[Array]:
+    """Sweeps grow to the shots that confirm an anchor, unless every row is read before that."""
     n, rank = len(problem.live), problem.rank
-    yield budget.grant(np.array([adaptive.opening_shots(n, rank)]), 1 / adaptive.PLANNED_SWEEPS)
-    for sweep in range(adaptive.PLANNED_SWEEPS):
-        wanted = np.full(rank, adaptive.first_sweep_shots(n) * 3**sweep)
-        yield budget.grant(wanted, 1 / (adaptive.PLANNED_SWEEPS - sweep))
+    yield schedule.opening(budget, n, rank)
+    # Aimed directions weigh the leading singular vectors by their inverse values.
+    values = problem.spectrum.values[:rank]
+    shots_per_hit = (1 + n / rank**2) * np.mean((values[0] / values) ** 2)
+    first, last = schedule.first_sweep_shots(n), schedule.DECISIVE_HITS * shots_per_hit
+    sweeps = max(1, math.ceil(math.log2(n / rank)))
+    for number, shots in enumerate(np.geomspace(first, max(first, last), _USUAL_SWEEPS)[:sweeps]):
+        if not budget.exhausted:
+            yield schedule.sweep(budget, np.full(rank, shots), number)
 
 
 def _paper(problem: Problem, budget: Budget) -> Iterator[Array]:
     wanted = np.full(voting.paper_directions(problem.rank), voting.paper_first_shots(problem.shape))
     for growth in (1, 1e2, 1e4):
-        yield budget.grant(wanted * growth)
+        if not budget.exhausted:
+            yield budget.grant(wanted * growth)
