@@ -66,7 +66,7 @@ class Probe(Backend[Any]):
         routed = replace(batch, body=self._routed(batch.body))
         self.count(batch.shots)
         with self.blamed("run", batch):
-            results = self.backend.run(routed, seed)
+            results = self._send(routed, seed)
         if not isinstance(results, list | tuple) or len(results) != len(batch):
             raise ConformanceError(
                 circuit_text(batch),
@@ -107,6 +107,9 @@ class Probe(Backend[Any]):
                 f"{type(error).__name__}: {error}",
                 f"the error raised at {place.filename}:{place.lineno}",
             ) from error
+
+    def _send(self, batch: Batch, seed: int) -> list[Outcomes]:
+        return self.backend.run(batch, seed)
 
     def _routed(self, circuit: Circuit) -> Circuit:
         """Like the core, give the backend the same body object for as long as it is the same."""

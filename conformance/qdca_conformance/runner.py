@@ -12,14 +12,14 @@ from qdca_conformance.checks.contract import is_installed
 from qdca_conformance.findings import ConformanceError, NotApplicableError
 from qdca_conformance.probe import Probe
 from qdca_conformance.report import CheckResult, Failure, Report, Status
-from qdca_conformance.spending import Rehearsal
+from qdca_conformance.spending import Rehearsal, approval
 from qdca_conformance.statistics import FALSE_FAILURE_RATE
 from qdca_conformance.trial import Trial
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import JobBackend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.runs import open_run
-from qdca_core.errors import BackendError
+from qdca_core.errors import BackendError, InputError
 from qdca_core.installation import versions
 
 
@@ -35,7 +35,7 @@ def run_suite(
     backend = load_backend(backend)
     results = []
     with (
-        _approval(backend, checks) if backend.capabilities.paid else nullcontext(),
+        _agreed_cap(backend, checks) if backend.capabilities.paid else nullcontext(),
         open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as run,
     ):
         for check in checks:
@@ -56,16 +56,22 @@ def run_suite(
     )
 
 
-def _approval(backend: Backend[Any], checks: Iterable[Check]) -> AbstractContextManager[None]:
-    rehearsal = Rehearsal(backend)
+def _agreed_cap(backend: Backend[Any], checks: Iterable[Check]) -> AbstractContextManager[None]:
+    if not isinstance(backend, JobBackend):
+        raise InputError(
+            f"{backend.name} costs money and is not a JobBackend, so no cap could hold it"
+        )
+    backend.connect()  # for its live limits and prices
+    rehearsals = []
     for check in checks:
+        rehearsals.append(Rehearsal(backend, check.route))
         try:
-            _run_check(check, Probe(rehearsal, check.route, has_jobs=True), seed=0)
+            _run_check(check, rehearsals[-1], seed=0)
         except Exception as error:
             raise BackendError(
                 f"{backend.name} cannot plan {check}, so nothing was sent: {error}"
             ) from error
-    return rehearsal.approval()
+    return approval(backend, rehearsals)
 
 
 def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:

@@ -45,6 +45,9 @@ def diagnosis(expected: Array, observed: Array) -> str | None:
         turned = expected * np.exp(1j * np.angle(np.vdot(expected, observed)))
         mistakes["only the global phase is wrong, and every operation must keep it"] = turned
         mistakes["the state is conjugated: a phase has the wrong sign"] = expected.conj()
+    else:
+        even = np.full(len(expected), 1 / len(expected))
+        mistakes["the outcomes are uniformly random, whatever the circuit"] = even
     error = np.linalg.norm(observed - expected)
     explains = (
         m for m, result in mistakes.items() if np.linalg.norm(observed - result) < error / 20

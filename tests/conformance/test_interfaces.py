@@ -40,7 +40,7 @@ def test_a_failure_exits_1_and_json_is_alone_on_standard_output(command):
     report = json.loads(out)
     assert report == json.loads(Path("r.json").read_text())
     assert (status, report["verdict"], report["complete"]) == (1, "failed", False)
-    assert "likely cause:" in err
+    assert "likely cause: the outcomes are uniformly random" in err
     assert "uniform failed (part of the suite)" in err
     with pytest.raises(ValidationError, match="version"):
         Report.model_validate({**report, "version": 2})
