@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from qdca_core import anchoring
+from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, ClosedFormBackend
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.reference import ReferenceBackend
-from qdca_core.backends.registry import load_backend
+from qdca_core.backends.registry import installed_plugins, load_backend
 from qdca_core.backends.runs import open_run
 from qdca_core.backends.sampler import RowSampler, unit_directions
 from qdca_core.compare import inputs
@@ -27,6 +28,12 @@ from qdca_core.synthesis import Resources, divide_resources
 def this_machine() -> str:
     """Tells machines apart without putting a host's name in a published report."""
     return f"{platform.system()} {platform.machine()} {digest(platform.node())[:6]}"
+
+
+def versions_behind(backend: Backend[Any]) -> dict[str, str]:
+    """Of the core, the backend's plugin and its SDK."""
+    point = installed_plugins().get(BackendSpec.parse(backend.name).plugin)
+    return versions(*([point.dist.name] if point and point.dist else []), *backend.packages)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +76,7 @@ class Assignment:
         return self.record(status, reason=reason, **results)
 
 
-def run_cell(assignment: Assignment) -> Record:
+def run_cell(assignment: Assignment, loaded: Backend[Any] | None = None) -> Record:
     """The cell's record. Whatever goes wrong is in the record, so that other cells go on."""
     case, results = assignment.case, dict[str, Any]()
 
@@ -77,8 +84,8 @@ def run_cell(assignment: Assignment) -> Record:
         return {"compare": assignment.comparison_id, "cell": assignment.key}
 
     try:
-        backend = load_backend(assignment.backend)
-        results["versions"] = versions(*backend.packages)
+        backend = loaded or load_backend(assignment.backend)
+        results["versions"] = versions_behind(backend)
         case.options.check_shape(case.size[:2])
         with open_run(backend, identity, case.seed) as run:
             try:

@@ -48,12 +48,14 @@ def svg(draw: Callable[[Figure], None]) -> str:
 
 def plain_ticks(axis: Axis) -> None:
     """Label a logarithmic axis without mathtext."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: _plain(value)))
+    axis.set_major_formatter(
+        FuncFormatter(lambda value, _: _plain(value, axis.get_view_interval()[1]))
+    )
     axis.set_minor_formatter(NullFormatter())
 
 
-def _plain(value: float) -> str:
-    if value < 1e5:
+def _plain(value: float, largest: float) -> str:
+    if largest < 1e6 or value < 1:
         return f"{value:,g}"
-    exponent = f"{value:.0e}".partition("e+")[2].lstrip("0")
+    exponent = f"{value:.0e}".partition("e+")[2].removeprefix("0")
     return "10" + exponent.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹"))

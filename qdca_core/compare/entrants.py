@@ -1,22 +1,28 @@
 """The backends of a comparison: loading them, and the names under which they are stored."""
 
 import inspect
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from numbers import Number
+from pathlib import Path
 from typing import Any
 
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, Capabilities
 from qdca_core.backends.jobs import JobBackend
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
+from qdca_core.compare.cells import Assignment, this_machine, versions_behind
 from qdca_core.compare.comparison import CONTROL, REFERENCE
 from qdca_core.compare.records import Case, digest
 from qdca_core.errors import BackendError, InputError, MissingDependencyError
 from qdca_core.installation import versions
+from qdca_core.io import Dataset
 
 # These limit a run without changing its results, so raising one must not make finished cells new.
 _LIMITS = ("max_cost", "timeout")
+_PLAIN = re.compile(r"true|false|-?\d{1,9}(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,18 @@ class Entrant:
             return digest(who, case.identity)
         return digest(self.name, self.versions, case.identity)
 
+    def assign(self, case: Case, dataset: Dataset | None, comparison_id: str | None) -> Assignment:
+        return Assignment(
+            key=self.key(case),
+            name=self.name,
+            backend=self.given,
+            case=case,
+            dataset=dataset,
+            versions=self.versions,
+            machine=this_machine(),
+            comparison_id=comparison_id,
+        )
+
 
 def enter(backends: str | Backend[Any] | Iterable[str | Backend[Any]] | None) -> list[Entrant]:
     """The reference, the backends that were asked for, and the control, each once."""
@@ -69,25 +87,36 @@ def _entrant(given: str | Backend[Any]) -> Entrant:
     try:
         backend = load_backend(given)
     except (BackendError, MissingDependencyError):
-        return Entrant(_canonical(str(given)), given, None, versions())
-    name = _canonical(backend.spec) if backend.spec else _described(backend)
-    return Entrant(name, given, backend, versions(*backend.packages))
+        return Entrant(_canonical(str(given), private=True), given, None, versions())
+    name = (
+        _canonical(backend.spec, isinstance(backend, JobBackend))
+        if backend.spec
+        else _described(backend)
+    )
+    return Entrant(name, given, backend, versions_behind(backend))
 
 
-def _canonical(text: str) -> str:
+def _canonical(text: str, private: bool) -> str:
+    """A config string fit to publish. A remote service's options name accounts and buckets."""
     spec = BackendSpec.parse(text)
     options = sorted(item for item in spec.options.items() if item[0] not in _LIMITS)
-    query = "&".join(f"{key}={value.replace('&', '%26')}" for key, value in options)
+    query = "&".join(f"{key}={_shown(value, private)}" for key, value in options)
     return f"{spec.target}?{query}" if query else spec.target
 
 
+def _shown(value: str, private: bool) -> str:
+    if _PLAIN.fullmatch(value):
+        return value
+    if Path(value).is_file():  # a calibration file, say, whose content is what decides the results
+        return f"{Path(value).name}#{sha256(Path(value).read_bytes()).hexdigest()[:6]}"
+    return f"#{digest(value)[:6]}" if private else value.replace("&", "%26")
+
+
 def _described(backend: Backend[Any]) -> str:
-    """An object's name with its numeric arguments; text could be a secret, so it is hashed."""
+    """An object's name, with those of its constructor's arguments that it keeps as attributes."""
     arguments = []
     for name in inspect.signature(type(backend).__init__).parameters:
         value = vars(backend).get(name, vars(backend).get(f"_{name}"))
-        if name not in _LIMITS and isinstance(value, Number | str):
-            arguments.append(
-                f"{name}={f'#{digest(value)[:4]}' if isinstance(value, str) else value}"
-            )
+        if name not in _LIMITS and isinstance(value, Number | str) and value != "":
+            arguments.append(f"{name}={_shown(str(value), private=True)}")
     return f"{backend.name}({', '.join(arguments)})" if arguments else backend.name

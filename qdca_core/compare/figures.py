@@ -126,7 +126,10 @@ class Plots:
             places = np.arange(1, len(rows) + 1)
             axes.bar(places, seen[rows], color=self.styles[series]["color"], alpha=0.55)
             axes.plot(places, exact[rows], ".", color=drawing.INK)
-            axes.set_title(textwrap.fill(wording.name(series), 28, max_lines=4), fontsize=9)
+            title = textwrap.fill(
+                wording.name(series).replace("?", " ?"), 28, max_lines=4, break_on_hyphens=False
+            )
+            axes.set_title(title.replace(" ?", "?"), fontsize=9)
             axes.set_xticks([1, len(rows)])
             if axes is not grid[0]:
                 axes.sharey(grid[0])

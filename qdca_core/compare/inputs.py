@@ -1,7 +1,6 @@
 """The cases of a plan, and their matrices and directions: the same for every backend."""
 
 import hashlib
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -16,18 +15,20 @@ from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
 
 
-def supplied(matrix: object, rank: int | None, plan: Plan) -> tuple[Dataset, Plan]:
+def supplied(matrix: object, rank: int | None, plan: Plan) -> tuple[Plan, Dataset]:
     """The user's matrix, checked and dense, and `plan` with its size."""
     dataset = as_dataset(matrix)
     rows, columns = dataset.values.shape
     size = Size(rows, columns, whole_number("the rank of a supplied matrix", rank))
     plan.check(size)
     anchoring.prepare(dataset.values, size.rank, dataset.usable)
-    values = dataset.values.toarray() if scipy.sparse.issparse(dataset.values) else dataset.values
+    values = dataset.values
+    if scipy.sparse.issparse(values):
+        values = scipy.sparse.csr_array(dataset.values).toarray()
     if dataset.usable is not None:
         values = np.where(dataset.usable[:, None], values, 0)
-    dense = replace(dataset, values=np.array(values, np.float64, order="C"))
-    return dense, plan.model_copy(update={"sizes": (size,)})
+    dense = Dataset(np.array(values, np.float64, order="C"), source=dataset.source)
+    return plan.model_copy(update={"sizes": (size,)}), dense
 
 
 def cases(plan: Plan, noisy: bool, dataset: Dataset | None) -> list[Case]:

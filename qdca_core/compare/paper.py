@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qdca_core import anchoring
@@ -20,7 +21,7 @@ from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import drawing, inputs, tables
 from qdca_core.compare.plan import Plan, Size
 from qdca_core.compare.scores import shares, top_rows
-from qdca_core.compare.store import make_folder
+from qdca_core.compare.store import claim
 from qdca_core.installation import versions
 from qdca_core.io import write_atomically
 from qdca_core.ir import Array, DivideOptions, DivideStep, Spectrum
@@ -31,7 +32,7 @@ SIZES = ("16x16:3", "64x32:4", "256x64:5", "1024x128:8", "4096x128:10")
 TARGET = 0.95
 """The share of anchors that a strategy must find, and the confidence asked of Theorem 1."""
 BUDGETS = tuple(2**power for power in range(3, 44))
-PLOT = "shots.svg"
+PLOT, TABLE, RECORD = "shots.svg", "shots.csv", "shots.json"
 
 _LEAST_GAP = 1e-15  # of two rows that tie
 
@@ -57,6 +58,8 @@ class Finding:
     paper_shots: int | None
     """None if no budget was enough, as is `adaptive_shots`."""
     adaptive_shots: int | None
+    adaptive_rows_checked: float | None
+    """The mean number of rows that `adaptive` read classically within that budget."""
 
 
 def reproduce(
@@ -75,7 +78,7 @@ def reproduce(
     trials, ladder = whole_number("trials", trials), sorted(set(plan.sizes))
     for size in ladder:
         plan.check(size)
-    directory = None if out is None else make_folder(Path(out))
+    directory = None if out is None else claim(Path(out), (PLOT, TABLE, RECORD))
     findings: list[Finding] = []
     for size in ladder:
         if progress:
@@ -84,8 +87,8 @@ def reproduce(
     if directory:
         rows = [asdict(finding) for finding in findings]
         stored = {"format": FORMAT, "seed": seed, "versions": versions(), "findings": rows}
-        write_atomically(directory / "shots.json", json.dumps(stored, indent=2))
-        write_atomically(directory / "shots.csv", tables.as_csv(rows))
+        write_atomically(directory / RECORD, json.dumps(stored, indent=2))
+        write_atomically(directory / TABLE, tables.as_csv(rows))
         write_atomically(directory / PLOT, drawing.svg(partial(_draw, findings)))
     return findings
 
@@ -100,6 +103,7 @@ def _study(size: Size, seeds: Sequence[int]) -> Finding:
     ]
     top_row, anchor, acceptance, required = np.concatenate(outcomes, axis=1)
     trials = [(anchoring.prepare(matrix, size.rank), anchors) for matrix, anchors in matrices]
+    adaptive_shots, rows_checked = _least_budget("adaptive", trials, seeds)
     return Finding(
         *size,
         trials=len(seeds),
@@ -111,8 +115,9 @@ def _study(size: Size, seeds: Sequence[int]) -> Finding:
         promised_shots=directions * kept,
         # The mean is infinite: some directions nearly tie two rows.
         theorem_shots=directions * float(np.median(required)),
-        paper_shots=_least_budget("paper", trials, seeds),
-        adaptive_shots=_least_budget("adaptive", trials, seeds),
+        paper_shots=_least_budget("paper", trials, seeds)[0],
+        adaptive_shots=adaptive_shots,
+        adaptive_rows_checked=rows_checked,
     )
 
 
@@ -136,12 +141,13 @@ def _least_budget(
     strategy: Literal["paper", "adaptive"],
     trials: list[tuple[anchoring.Problem, Array]],
     seeds: Sequence[int],
-) -> int | None:
-    """The budget at which the strategy finds TARGET of all the anchors, by bisection."""
+) -> tuple[int | None, float | None]:
+    """By bisection, the budget that finds TARGET of the anchors; and the rows read in a run."""
+    rows_checked: dict[int, float] = {}
     allowed_misses = (1 - TARGET) * sum(len(anchors) for _, anchors in trials) + 1e-9
 
     def is_enough(budget: int) -> bool:
-        misses = 0
+        misses = rows_checked[budget] = 0
         for (problem, anchors), seed in zip(trials, seeds, strict=True):
             found = anchoring.find_anchors(
                 problem,
@@ -152,12 +158,13 @@ def _least_budget(
                 rng=np.random.default_rng([seed, 1]),
             )
             misses += len(np.setdiff1d(anchors, found.anchors))
+            rows_checked[budget] += found.rows_checked / len(trials)
             if misses > allowed_misses:
                 return False
         return True
 
     place = bisect_left(BUDGETS, True, key=is_enough)
-    return BUDGETS[place] if place < len(BUDGETS) else None
+    return (BUDGETS[place], rows_checked[BUDGETS[place]]) if place < len(BUDGETS) else (None, None)
 
 
 def _draw(findings: list[Finding], figure: Figure) -> None:
@@ -165,7 +172,7 @@ def _draw(findings: list[Finding], figure: Figure) -> None:
     chance, shots = figure.subplots(1, 2, width_ratios=(1, 1.25))
     places = range(len(findings))
 
-    def line(axes: Any, field: str, label: str, **style: object) -> None:
+    def line(axes: Axes, field: str, label: str, **style: Any) -> None:
         values = np.array([getattr(finding, field) for finding in findings], float)
         axes.plot(places, values, label=label, **style)
 

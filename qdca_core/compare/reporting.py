@@ -12,9 +12,9 @@ from qdca_core.compare.figures import MOST_BARS, Plots
 from qdca_core.errors import InputError
 from qdca_core.io import write_atomically
 
-PAGE = "report.html"
-
-_PLOTS = ("fidelity", "gates", "time", "distributions")
+PAGE, TABLE = "report.html", "results.csv"
+PLOTS = ("fidelity", "gates", "time", "distributions")
+FILES = (PAGE, TABLE, *(f"{name}.svg" for name in PLOTS))
 
 
 def report(*directories: str | PathLike[str], out: str | PathLike[str] | None = None) -> Comparison:
@@ -31,11 +31,11 @@ def report(*directories: str | PathLike[str], out: str | PathLike[str] | None = 
 
 
 def write_report(comparison: Comparison, directory: Path) -> None:
-    store.make_folder(directory)
-    write_atomically(directory / "results.csv", tables.as_csv(comparison))
+    store.claim(directory, FILES)
+    write_atomically(directory / TABLE, tables.as_csv(comparison))
     plots = Plots(comparison)
     drawn = plots.all()
-    for name in _PLOTS:
+    for name in PLOTS:
         if name in drawn:
             write_atomically(directory / f"{name}.svg", drawn[name])
         else:  # an earlier report's plot would pass for this one's

@@ -13,6 +13,7 @@ from qdca_core.compare.records import FORMAT, Record
 from qdca_core.errors import InputError
 from qdca_core.io import write_atomically
 
+_ID = "comparison-id"
 _log = logging.getLogger("qdca")
 
 
@@ -28,7 +29,8 @@ class Store:
 
     def create(self) -> str:
         """Make the folder if it is new, and return the id under which its spending is kept."""
-        path = make_folder(self.folder) / "comparison-id"
+        self.folder.mkdir(exist_ok=True)
+        path = self.folder / _ID
         with FileLock(self.folder / ".lock"):
             if not path.exists():
                 write_atomically(path, f"{FORMAT}:{uuid.uuid4()}\n")
@@ -48,12 +50,18 @@ class Store:
         return records
 
 
-def make_folder(path: Path) -> Path:
+def claim(directory: Path, names: Iterable[str]) -> Path:
+    """Make `directory` a place for these files, unless they would replace the user's own."""
+    marker = directory / ".qdca"
+    if not (marker.exists() or (Store(directory).folder / _ID).exists()):
+        for path in filter(Path.exists, map(directory.joinpath, names)):
+            raise InputError(f"{path} was not written by this command: choose another folder")
     try:
-        path.mkdir(parents=True, exist_ok=True)
+        directory.mkdir(parents=True, exist_ok=True)
+        marker.touch()
     except OSError as error:
-        raise InputError(f"cannot write to {path}: {error.strerror}") from error
-    return path
+        raise InputError(f"cannot write to {directory}: {error.strerror}") from error
+    return directory
 
 
 def load(directories: Iterable[Path]) -> list[Record]:

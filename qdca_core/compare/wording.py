@@ -45,13 +45,17 @@ class Captions:
         rest = [settings(case) for case in others]
         self.shared = [phrase for phrase in settings(first) if all(phrase in s for s in rest)]
         self.seeds = sorted({case.seed for case in distinct})
+        # Two versions of the generator can make different matrices from one seed.
+        recipes = {(problem(c), c.noise, c.seed, c.inputs_hash) for c in distinct}
+        self._needs_hashes = len({recipe[:3] for recipe in recipes}) < len(recipes)
 
     def setting(self, case: Case) -> str:
         return ", ".join(phrase for phrase in settings(case) if phrase not in self.shared)
 
     def case(self, case: Case) -> str:
         seed = f"seed {case.seed}" if len(self.seeds) > 1 else ""
-        return ", ".join(filter(None, [problem(case), self.setting(case), seed]))
+        matrix = f"matrix {case.inputs_hash[:6]}" if self._needs_hashes else ""
+        return ", ".join(filter(None, [problem(case), self.setting(case), seed, matrix]))
 
 
 def counted(number: int, noun: str) -> str:
@@ -76,6 +80,21 @@ def p_value(series: Series) -> str:
     return f"{'≤ ' if least else ''}{series.p_value:.3f}"
 
 
+def fidelity_range(series: Series) -> str:
+    """The best and the worst fidelity, each with its problem."""
+    scored = [
+        (c.scores.fidelity.value, problem(c.case))
+        for c in series.cells
+        if c.scores and c.scores.fidelity
+    ]
+    if not scored:
+        return "undefined"
+    best, worst = (f"{value:z.2f}" for value, _ in (max(scored), min(scored)))
+    if best == worst:
+        return best
+    return f"between {best} ({max(scored)[1]}) and {worst} ({min(scored)[1]})"
+
+
 def fidelity(interval: Interval | None) -> str:
     if interval is None:
         return ABSENT
@@ -96,4 +115,4 @@ def seconds(duration: float) -> str:
 
 
 def dollars(cost: float) -> str:
-    return f"${cost:,.2f}" if cost else ABSENT
+    return f"${cost:,.2f}" if cost else "$0"

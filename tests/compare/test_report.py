@@ -119,3 +119,13 @@ def test_the_command_on_a_file_and_a_vendors_simulator(tmp_path, cli):
 def test_the_command_exits_with_1_if_a_backend_failed(tmp_path, cli, monkeypatch, no_report):
     monkeypatch.setattr("qdca_core.backends.uniform.UniformBackend.kept_counts", None)
     assert cli("compare", "-b", "numpy", "--size", 4, "--out", tmp_path).status == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "name"), [("compare", "results.csv"), ("reproduce", "shots.csv")]
+)
+def test_the_users_own_files_are_never_replaced(tmp_path, cli, command, name):
+    (tmp_path / name).write_text("mine")
+    flags = ["-b", "numpy"] if command == "compare" else []
+    assert cli(command, *flags, "--size", 4, "--out", tmp_path).status == 2
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -133,6 +133,7 @@ def cluster(tmp_path):
 def test_a_cluster_run_survives_its_own_death_and_a_workers(tmp_path, undisturbed, cluster):
     address, (victim, survivor) = cluster
     die_while_writing(tmp_path / "out", scheduler=address)
+    victim.send_signal(signal.SIGSTOP)  # so that it dies holding cells that it was given
     resume(tmp_path / "out", undisturbed, victim.kill, scheduler=address)
     assert victim.wait() == -signal.SIGKILL
     assert survivor.poll() is None

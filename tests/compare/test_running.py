@@ -91,6 +91,15 @@ def test_objects_with_other_arguments_are_other_backends(tmp_path):
     assert len(comparison.series) == 4
 
 
+def test_a_changed_calibration_file_is_another_backend(tmp_path):
+    for content in ("monday", "tuesday"):
+        (tmp_path / "chip.json").write_text(content)
+        backend = Honest(f"chip?calibration={tmp_path / 'chip.json'}")
+        comparison = compare(backend, tmp_path, sizes=4, directions=1)
+    assert len(comparison.series) == 4
+    assert str(tmp_path) not in str(list(comparison))
+
+
 def test_two_backends_cannot_share_a_name():
     with pytest.raises(InputError, match="both called Honest"):
         compare([Honest(), Honest()])

@@ -94,3 +94,11 @@ def test_paid_backends_stay_in_this_process(device, monkeypatch):
     )
     # No worker could load "a".
     assert statuses(compare("a", jobs=2, **THREE_CASES)) == ["done"] * 3
+
+
+def test_an_accounts_details_stay_out_of_the_results(device):
+    paid = device("a", 2)
+    paid.spec = "a?verbatim=true&bucket=our-private-bucket"
+    comparison = compare(paid, sizes=4, directions=2, shots=100)
+    assert comparison[1]["backend"].endswith("&verbatim=true")
+    assert "private" not in "".join(record.model_dump_json() for record in comparison.records)

@@ -31,7 +31,7 @@ def test_fidelity_is_unbiased_and_its_interval_covers_the_truth(rows, shots, wei
     value, low, high = np.array(
         [score(counts, np.full(4, shots), exact, None, 2, rng).fidelity for counts in runs]
     ).T
-    assert abs(value.mean() - truth) < 3.5 * value.std() / np.sqrt(40)
+    assert abs(value.mean() - truth) < (high - low).mean() / 6
     assert np.count_nonzero((low <= truth) & (truth <= high)) >= 34
     assert (high - low).mean() < 16 * value.std()
 

@@ -78,7 +78,7 @@ def command(
         "shots": shots,
         "seeds": seeds,
     }
-    statuses = set()
+    statuses: set[str] = set()
 
     def progress(done: int, total: int, record: "Record | None") -> None:
         if record is None:

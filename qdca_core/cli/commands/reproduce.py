@@ -37,17 +37,19 @@ def command(
         [
             {
                 "Size": f"{finding.rows}x{finding.columns}:{finding.rank}",
-                "Top row found": f"{finding.top_row_found:.0%}",
+                "Top row": f"{finding.top_row_found:.0%}",
                 "Promised": shots(finding.promised_shots),
                 "Theorem 1": shots(finding.theorem_shots),
                 "paper": shots(finding.paper_shots),
                 "adaptive": shots(finding.adaptive_shots),
+                "Rows read": f"{finding.adaptive_rows_checked or 0:.0f}",
             }
             for finding in findings
         ]
     )
     print(
-        "\nTop row found: how often the paper's log2(n + m)^2 kept shots name the likeliest row.\n"
-        f"The other columns are shots in a whole run, to find {paper.TARGET:.0%} of the anchors.\n"
+        "\nTop row: how often the paper's log2(n + m)^2 kept shots name the likeliest row.\n"
+        f"Then the shots in a whole run, to find {paper.TARGET:.0%} of the anchors.\n"
+        "Rows read: how many adaptive also checks classically.\n"
         f"Plot: {out / paper.PLOT}"
     )
