@@ -6,6 +6,7 @@ only that rotation.
 
 import numpy as np
 
+from qdca_core.errors import TooLargeError
 from qdca_core.ir import (
     CX,
     Array,
@@ -22,7 +23,7 @@ from qdca_core.ir import (
 )
 from qdca_core.ir.value import padded
 from qdca_core.synthesis.factorisations import completed
-from qdca_core.synthesis.probes import Accepts, Operations, takes_matrix
+from qdca_core.synthesis.probes import LARGEST_DENSE, Accepts, Operations, takes_matrix
 from qdca_core.synthesis.unitaries import multiplexed
 
 
@@ -36,6 +37,11 @@ def expand_evolution(block: Evolution, accepts: Accepts, controls: Qubits = ()) 
         return [Controlled(controls[0], dense) if controls else dense]
     if block.simulation == "trotter":
         return [Repeat(tuple(_trotter_step(block, controls)), block.steps)]
+    if block.matrix.index_qubits > LARGEST_DENSE:
+        raise TooLargeError(
+            f"an exact evolution on its own expands for at most {1 << LARGEST_DENSE:,} rows and "
+            f"columns, not {max(block.matrix.shape):,}; compile_divide has no such limit"
+        )
     index, flag, size = block.targets[:-1], block.targets[-1], 1 << block.matrix.index_qubits
     bases = [completed(padded(side, size)) for side in (block.matrix.left, block.matrix.right)]
     change = tuple(multiplexed(np.array(bases), index, (flag,), accepts))

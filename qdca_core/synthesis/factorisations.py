@@ -77,7 +77,7 @@ def split_rotations(stack: Array) -> tuple[Array, Array, Array]:
 
 
 def split_isometries(stack: Array) -> tuple[Array, Array, Array]:
-    """Each tall matrix as [after[0] cos; after[1] sin] before. Square factors have determinant 1."""
+    """Each tall matrix as [after[0] cos; after[1] sin] before; square factors are rotations."""
     count, rows, columns = stack.shape
     after, triangles = np.linalg.qr(stack.reshape(count, 2, rows // 2, columns))
     if columns == 1:

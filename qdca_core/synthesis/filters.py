@@ -107,7 +107,7 @@ def _keep(ancilla: int, controls: Qubits, angles: Array, spare: Qubits) -> Plann
     qubits = (ancilla, *controls, *spare)
     if not spare:
         return Planned(qubits, plans.open_multiplexor(ancilla, controls), angles)
-    # A quarter turn about X makes the ancilla an eigenstate of the rotation; a second takes it to |1>.
+    # A quarter turn about X makes the ancilla an eigenstate of RY, and a second takes it to |1>.
     quarter = np.pi / 2 * (np.arange(1 << len(spare)) > 0)
     parts = (
         plans.preparing_multiplexor(ancilla, spare),

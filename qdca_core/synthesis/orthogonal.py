@@ -1,10 +1,10 @@
-"""Real isometries and orthogonal matrices, in about a third of a CX for each of their entries.
+"""Real isometries, and orthogonal matrices in about a third of a CX for each entry.
 
 The recursion is Shannon's, kept within the rotation group, which has half the parameters of the
 unitary one. It runs in the magic basis of the two lowest qubits, where any rotation of those two is
 a pair of one-qubit gates, so its leaves cost no CX at all.
 
-Each plan takes a stack of matrices, one for each state of `controls`. Square ones have determinant 1.
+Each plan takes a stack of matrices, one for each state of `controls`. Square ones are rotations.
 """
 
 from collections.abc import Iterator
@@ -115,7 +115,7 @@ def _two_targets(targets: Qubits, controls: Qubits) -> Plan:
 
 
 def _without_top(targets: Qubits, controls: Qubits) -> Plan:
-    """The cosine-sine decomposition; the CZ that the middle leaves behind goes into what follows."""
+    """The cosine-sine decomposition. The CZ that its middle leaves goes into what follows."""
 
     def split(stack: Array) -> tuple[Array, ...]:
         before, angles, after = factorisations.split_rotations(stack)
@@ -128,7 +128,7 @@ def _without_top(targets: Qubits, controls: Qubits) -> Plan:
 
 
 def _without_last_control(targets: Qubits, controls: Qubits) -> Plan:
-    """Demultiplexing. In the magic basis its plane rotations are diagonal: two walks, out and back."""
+    """Demultiplexing, whose middle is diagonal in the magic basis: a walk out and a walk back."""
 
     def split(stack: Array) -> tuple[Array, ...]:
         half = len(stack) // 2

@@ -94,7 +94,8 @@ def gray_angles(angles: Array) -> Array:
         low, high = pairs[:, 0], pairs[:, 1]
         shares = np.concatenate([low + high, low - high], axis=1)
     steps = np.arange(size)
-    return shares.reshape(angles.shape)[..., steps ^ steps >> 1]
+    ordered: Array = shares.reshape(angles.shape)[..., steps ^ steps >> 1]
+    return ordered
 
 
 def flipping_signs(angles: Array) -> Array:

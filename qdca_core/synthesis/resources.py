@@ -84,7 +84,7 @@ class Tally:
 def _shared_tally(part: Plan | Walk, width: int) -> Tally:
     if isinstance(part, Plan):
         return Tally.of(part.parts, width)
-    # Every gate of a walk is on its target, so a path runs from one qubit's first to another's last.
+    # All its gates share the target, so a path runs from one qubit's first gate to another's last.
     length = 2 * len(part.flips) + 1
     layers = range(2, length, 2)
     last = {**dict(zip(part.flips, layers, strict=True)), part.target: length}

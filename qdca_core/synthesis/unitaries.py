@@ -112,7 +112,10 @@ def _demultiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Acc
 def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     targets, columns = block.targets, block.columns
     used = column_qubits(columns.shape[1])
-    if takes_matrix(accepts, targets):
+    # Completing a tall, thin matrix wastes more than controlled panels of it cost.
+    thin = len(targets) > max(_PANEL, used) + 1
+    in_panels = thin and accepts(_under(targets[_PANEL:], blank_unitary(targets[:_PANEL])))
+    if takes_matrix(accepts, targets) and not in_panels:
         matrix = completed(columns)
         return [Unitary(targets, matrix.conj().T if block.adjoint else matrix)]
     if block.adjoint:

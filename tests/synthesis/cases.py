@@ -67,3 +67,7 @@ def matrix(kind, rows, columns, rng):
     if kind == "graded":
         return values * np.logspace(0, -12, rows)[:, None]
     return np.eye(rows, columns) + (values > 0.8) if kind == "sparse" else values
+
+
+def step_for(values, **options):
+    return ir.DivideStep.build(ir.Spectrum.of(values), ir.DivideOptions(**options))

@@ -147,3 +147,16 @@ def test_what_cannot_expand_is_named(operation):
 def test_an_endless_repeat_is_refused():
     with pytest.raises(TooLargeError, match="1,000,000,000 repeats"):
         next(expand([ir.Repeat((ir.H(0),), 10**9)], GATES_ONLY))
+
+
+def test_an_evolution_whose_bases_would_not_fit_is_refused():
+    block = ir.Evolution(tuple(range(15)), ir.Spectrum.of(np.ones((9000, 2))), 1.0)
+    with pytest.raises(TooLargeError, match="1,024 rows and columns, not 9,000"):
+        next(expand([block], GATES_ONLY))
+
+
+def test_a_tall_isometry_is_cut_into_controlled_panels():
+    columns = np.linalg.qr(np.random.default_rng(0).normal(size=(512, 3)))[0]
+    block, accepts = ir.Isometry(tuple(range(9)), columns), taking(ir.Unitary, ir.Controlled)
+    assert ir.Controlled in map(type, expand([block], accepts))
+    assert_allclose(expanded_operator(9, block, accepts)[:, :3], columns, rtol=0, atol=1e-10)

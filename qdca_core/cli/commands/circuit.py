@@ -1,0 +1,74 @@
+"""`qdca circuit`."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from qdca_core.cli import options
+from qdca_core.cli.files import reads_file
+from qdca_core.errors import InputError
+
+if TYPE_CHECKING:
+    from qdca_core.io import Dataset
+
+Format = Annotated[
+    Literal["text", "json", "qasm", "resources"],
+    Option("--format", "-f", help="The circuit as text, JSON or OpenQASM 3, or its counts."),
+]
+Direction = Annotated[
+    str | None,
+    Option(help="One number per column, such as 1,0,-2. By default random, from --seed."),
+]
+Vendor = Annotated[
+    str | None, Option("--backend", "-b", help="Show or count this backend's own circuit.")
+]
+
+
+@reads_file
+def command(
+    dataset: "Dataset",
+    form: Format = "text",
+    direction: Direction = None,
+    seed: Annotated[int, Option(min=0, help="Seed of the random direction.")] = 0,
+    backend: Vendor = None,
+    gates: Annotated[bool, Option("--gates", help="Compile the blocks to gates.")] = False,
+    method: options.Method = None,
+    clock_qubits: options.ClockQubits = None,
+    simulation: options.Simulation = "exact",
+    steps: options.Steps = None,
+) -> None:
+    """Print the circuit that samples the rows of FILE along one direction. Nothing is run."""
+    from dataclasses import asdict
+
+    from qdca_core.api import circuits
+    from qdca_core.ir import DivideOptions, to_json
+
+    if backend is not None and form in ("json", "qasm"):
+        raise InputError(f"--format {form} is the same for every backend; leave out --backend")
+    chosen = asdict(DivideOptions(method, clock_qubits, simulation, steps))
+    vector = _direction(direction, dataset.values.shape[1], seed)
+    if form == "resources":
+        print(json.dumps(asdict(circuits.resources(dataset, backend, **chosen))))
+    elif form == "qasm":
+        print(circuits.to_qasm(dataset, vector, **chosen), end="")
+    else:
+        built = circuits.circuit(dataset, vector, backend, gates=gates, **chosen)
+        print(to_json(built) if form == "json" else _drawing(built))
+
+
+def _direction(text: str | None, columns: int, seed: int) -> Any:
+    import numpy as np
+
+    if text is None:
+        return np.random.default_rng(seed).standard_normal(columns)
+    try:
+        return [float(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"--direction must be numbers separated by commas, not {text!r}") from None
+
+
+def _drawing(circuit: Any) -> str:
+    """Most SDKs draw a circuit as its `str`; some only through `draw`."""
+    text = str(circuit)
+    return str(circuit.draw()) if text == repr(circuit) and hasattr(circuit, "draw") else text
