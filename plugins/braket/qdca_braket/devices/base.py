@@ -8,9 +8,8 @@ from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Backend, Capabilities
+from qdca_core.api.plugin import Backend, Capabilities, Resources
 from qdca_core.ir import Batch, Circuit, DivideStep
-from qdca_core.synthesis import Resources
 
 _NOISY_SHOT_CEILING = 100_000
 
@@ -36,8 +35,8 @@ class DeviceBackend(Backend[Any]):
         return self.compiler.compile(circuit).resources()
 
     def admit(self, step: DivideStep) -> None:
-        super().admit(step)
         check_step(self.profile, step, self.options)
+        super().admit(step)
 
     def programs(self, batch: Batch) -> list[Program]:
         """Every circuit of the batch, compiled and checked."""

@@ -32,7 +32,6 @@ def _forte(name: str) -> Profile:
         errors=Errors.uniform(qubits, list(combinations(qubits, 2)), 0.0001, 0.0075, 0.0045),
         shots=(100, 5_000),
         price_per_shot=0.08,
-        nominal=True,
     )
 
 
@@ -52,7 +51,6 @@ def _cepheus() -> Profile:
         price_per_shot=0.000425,
         set_circuits=100,
         set_shots=200_000,
-        nominal=True,
     )
 
 
@@ -65,7 +63,6 @@ def _simulator(name: str, qubits: int) -> Profile:
         supported_gates=_COMMON_GATES,
         shots=(1, 100_000),
         price_per_minute=0.075,
-        nominal=True,
     )
 
 

@@ -10,12 +10,12 @@ from qdca_braket.devices.dialects import RIGETTI_RX_ANGLES
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import GATE_LIMITS, Errors, Profile
 from qdca_braket.devices.program import DeviceGate, Program
+from qdca_core.api.plugin import Resources, divide_resources
 from qdca_core.errors import BackendError, InputError, TooLargeError
 from qdca_core.ir import DivideStep, Spectrum
-from qdca_core.synthesis import Resources, divide_resources
 
 # Two-qubit gates on a square lattice per CX of a divide circuit, from our own routes.
-_ROUTING_GROWTH = 1.6
+_ROUTING_GROWTH = 1.3
 _SHAPES = ((2, 2), (4, 4), (8, 4), (8, 8), (16, 4), (16, 8), (16, 16), (32, 16), (32, 32))
 
 
@@ -75,8 +75,6 @@ def _medians(errors: Errors) -> tuple[float, float]:
 def _fault(profile: Profile, gate: DeviceGate, verbatim: bool) -> str | None:
     if gate.name not in (profile.native_gates if verbatim else profile.supported_gates):
         return f"has no {'native ' * verbatim}gate {gate.name}"
-    if not all(map(math.isfinite, gate.angles)):
-        return f"cannot run {gate.name} with an angle of {gate.angles[0]}"
     if not verbatim:
         return None
     if not set(gate.qubits) <= set(profile.qubits):

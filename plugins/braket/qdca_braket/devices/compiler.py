@@ -1,5 +1,6 @@
 """From an IR circuit to a device's supported gates, or to its native gates on chosen qubits."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -14,7 +15,8 @@ from qdca_braket.devices.routes import Pair, Route
 from qdca_core.api.plugin import expand
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.installation import require
-from qdca_core.ir import CX, GATES, RY, RZ, Circuit, H, Qubits, X
+from qdca_core.ir import CX, RY, RZ, Circuit, H, Qubits, X
+from qdca_core.synthesis import gates_only
 
 if TYPE_CHECKING:
     from qdca_braket.devices.sabre import LatticeRouter
@@ -90,12 +92,14 @@ class _Fused:
     @classmethod
     def of(cls, circuit: Circuit) -> Self:
         pairs, before, pending = [], [], [IDENTITY] * circuit.num_qubits
-        for gate in expand(circuit.operations, lambda operation: isinstance(operation, GATES)):
+        for gate in expand(circuit.operations, gates_only):
             match gate:
                 case CX(control, target):
                     pairs.append((control, target))
                     before.append((pending[control], pending[target]))
                     pending[control] = pending[target] = IDENTITY
+                case RY(_, angle) | RZ(_, angle) if not math.isfinite(angle):
+                    raise InputError(f"a rotation has an angle of {angle}")
                 case RY(target, angle):
                     pending[target] = pending[target].then(rotations.ry(angle))
                 case RZ(target, angle):

@@ -19,6 +19,10 @@ GATE_LIMITS = {"ionq": 2_000, "rigetti": 20_000}
 _GATES_PER_CX_AND_QUBIT = 2
 
 
+def is_qpu(arn: str) -> bool:
+    return "/qpu/" in arn
+
+
 def edge(a: int, b: int) -> Edge:
     return (a, b) if a < b else (b, a)
 
@@ -70,8 +74,6 @@ class Profile:
     set_circuits: int = 1
     """How many circuits one program set holds; 1 if the device takes none."""
     set_shots: int = 0
-    nominal: bool = False
-    """Its lattice and errors are typical ones, not the device's own."""
 
     @property
     def name(self) -> str:
@@ -83,7 +85,7 @@ class Profile:
 
     @property
     def is_qpu(self) -> bool:
-        return "/qpu/" in self.arn
+        return is_qpu(self.arn)
 
     def coupled(self, a: int, b: int) -> bool:
         return self.edges is None or edge(a, b) in self.edges

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from qdca_core.api.plugin import Resources
 from qdca_core.ir import Qubits
-from qdca_core.synthesis import Resources
 
 
 class DeviceGate(NamedTuple):

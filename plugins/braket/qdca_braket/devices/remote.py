@@ -12,7 +12,7 @@ from qdca_braket.devices.base import DeviceBackend, limits
 from qdca_braket.devices.catalogue import arn_of, offline_profile
 from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
-from qdca_braket.devices.profile import TASK_FEE, Profile, parse_capabilities
+from qdca_braket.devices.profile import TASK_FEE, Profile, is_qpu, parse_capabilities
 from qdca_braket.devices.program import Program
 from qdca_braket.devices.results import decode
 from qdca_braket.devices.tasks import BASE_MINUTES, plan_tasks, request, task_cost
@@ -66,6 +66,8 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
 
     @property
     def capabilities(self) -> Capabilities:  # type: ignore[override]
+        if self._compiler is None:  # all that the ARN tells; an estimate stops at `compiler`
+            return Capabilities(noisy=is_qpu(self._arn), seedable=False, cost_per_task=TASK_FEE)
         profile = self.profile
         capabilities = replace(
             limits(profile), seedable=False, cost_per_shot=profile.price_per_shot
@@ -81,14 +83,14 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         if time.monotonic() < self._fresh_until:
             return
         device = self._service.device()
+        status = device["deviceStatus"]
         try:
-            profile = parse_capabilities(self._arn, device["deviceCapabilities"])
+            self._adopt(parse_capabilities(self._arn, device["deviceCapabilities"]))
         except ValueError as error:
-            raise BackendError(
-                f"cannot use {self._arn}, which is {device['deviceStatus']}: {error}"
-            ) from error
-        self._adopt(profile)
-        self._status, self._fresh_until = device["deviceStatus"], time.monotonic() + _FRESH_SECONDS
+            # Results can still be collected from a device that no longer describes itself.
+            if status == "ONLINE" or self._compiler is None:
+                raise BackendError(f"cannot use {self._arn}, which is {status}: {error}") from error
+        self._status, self._fresh_until = status, time.monotonic() + _FRESH_SECONDS
 
     def plan(self, batch: Batch, seed: int) -> list[Task]:
         self.connect()

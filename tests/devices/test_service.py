@@ -1,0 +1,175 @@
+"""The real SDK against the stand-in: what is sent, what it costs, and what comes back."""
+
+import json
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+from braket.aws import AwsQuantumTask
+
+import qdca_core as qdca
+from qdca_braket.devices.tasks import request
+from qdca_core.backends.jobs import SpendingCapError, SubmissionRejectedError
+from qdca_core.backends.registry import load_backend
+from qdca_core.errors import BackendError, InputError
+from qdca_core.ir import CX, RY, Batch, Circuit, H, X
+from tests.devices.documents import CEPHEUS, FORTE, GARNET, IBEX, SV1
+
+MATRIX = np.array([[3.0, 1], [1, 2], [0, 1]])
+DIRECTIONS = np.array([[1.0, 0.2], [0.3, -1], [1, 1]])
+BELL = Circuit.measuring_all(2, H(0), CX(0, 1))
+
+
+def project(arn, options="max_cost=999", shots=100):
+    return qdca.project(MATRIX, DIRECTIONS, f"braket:{arn}?{options}", shots=shots)
+
+
+@pytest.mark.parametrize(
+    ("arn", "verbatim", "tasks"),
+    [
+        (FORTE, False, 3),
+        (FORTE, True, 3),
+        (CEPHEUS, False, 1),
+        (CEPHEUS, True, 1),
+        (GARNET, True, 1),
+        (IBEX, True, 1),
+        (SV1, False, 3),
+    ],
+)
+def test_probabilities_are_post_selected_without_rounding(arn, verbatim, tasks, braket):
+    braket.probabilities_only = True
+    samples = project(arn, f"max_cost=30&verbatim={verbatim}")
+    units = DIRECTIONS / np.linalg.norm(DIRECTIONS, axis=1, keepdims=True)
+    if arn == SV1:  # QPE, whose response is proportional only to within 1%
+        shares = samples.counts / samples.kept[:, None]
+        ideal = (units @ MATRIX.T) ** 2
+        np.testing.assert_allclose(shares, ideal / ideal.sum(axis=1, keepdims=True), atol=0.02)
+    else:
+        ideal = (units @ MATRIX.T / np.linalg.norm(MATRIX, 2)) ** 2
+        np.testing.assert_allclose(samples.counts, 100 * ideal, atol=1e-9)
+    assert samples.job_ids == tuple(task.arn for task in braket.tasks)
+    assert len(braket.tasks) == tasks
+    assert all(("verbatim" in source) == verbatim for source in braket.circuits)
+
+
+@pytest.mark.parametrize("arn", [FORTE, CEPHEUS])
+def test_the_sdk_reads_the_same_counts_from_the_stand_in(arn, braket):
+    batch = Batch(Circuit.measuring_all(2, X(1)), (0,), np.array([[0.6, 0.8], [1, 0]]), (100, 100))
+    ours = load_backend(f"braket:{arn}?max_cost=99").run(batch, 0)[0]
+    result = AwsQuantumTask(ours.job_id).result()
+    counts = result.measurement_counts if arn == FORTE else result[0][0].counts
+    assert ours.values.tolist() == [2, 3]
+    assert ours.counts.tolist() == [counts["01"], counts["11"]]
+
+
+@pytest.mark.parametrize(("arn", "count"), [(FORTE, 1), (CEPHEUS, 1), (SV1, 1), (CEPHEUS, 2)])
+def test_the_request_is_what_the_sdk_would_send(arn, count):
+    from braket.program_sets import ProgramSet
+
+    backend, session = load_backend(f"braket:{arn}?verbatim={arn != SV1}"), Mock()
+    lowered = backend.lower(BELL)
+    specification = lowered if count == 1 else ProgramSet([lowered] * count)
+    AwsQuantumTask.create(session, arn, specification, ("bucket", "tasks"), 100 * count)
+    theirs = session.create_quantum_task.call_args.kwargs
+    ours = request(backend.profile, [backend.compiler.compile(BELL)] * count, 100)
+    assert ours.keys() == theirs.keys() - {"deviceArn", "outputS3Bucket", "outputS3KeyPrefix"}
+    for key, value in ours.items():
+        assert json.loads(str(value)) == json.loads(str(theirs[key]))
+
+
+def test_program_sets_keep_to_the_live_limits(braket):
+    limits = braket.documents[CEPHEUS]["action"]["braket.ir.openqasm.program_set"]
+    limits.update(maximumExecutables=3, maximumTotalShots=100)
+    shots = (10, 40, 10, 10, 40, 10, 40, 500)
+    states = np.eye(2)[[0, 1, 1, 0, 0, 1, 1, 0]]
+    batch = Batch(Circuit.measuring_all(1), (0,), states, shots)
+    outcomes = load_backend(f"braket:{CEPHEUS}?max_cost=2").run(batch, 0)
+    assert [o.values.tolist() for o in outcomes] == states.argmax(axis=1)[:, None].tolist()
+    assert tuple(o.counts.sum() for o in outcomes) == shots
+    sent = [(len(task.sources), task.request["shots"]) for task in braket.tasks]
+    assert sent == [(3, 30), (1, 10), (2, 80), (1, 40), (1, 500)]
+
+
+def test_shots_are_split_by_the_live_limit(braket):
+    braket.documents[FORTE]["service"]["shotsRange"] = [10, 60]
+    assert project(FORTE).shots.tolist() == [100] * 3
+    assert [task.request["shots"] for task in braket.tasks] == [50] * 6
+
+
+@pytest.mark.parametrize("arn", [FORTE, CEPHEUS, SV1, GARNET])
+def test_nothing_is_sent_without_max_cost(arn, braket):
+    with pytest.raises(SpendingCapError, match="max_cost"):
+        project(arn, "")
+    assert braket.calls["create"] == 0
+
+
+@pytest.mark.parametrize(("arn", "cost"), [(FORTE, 24.9), (CEPHEUS, 0.4275), (SV1, 0.0563)])
+def test_the_cap_is_held_to_the_live_price(arn, cost, braket):
+    price = braket.documents[arn]["service"]["deviceCost"]
+    price["price"] *= 1.01
+    with pytest.raises(SpendingCapError):
+        project(arn, f"max_cost={cost}")
+    assert braket.calls["create"] == 0
+    price["price"] /= 1.01
+    assert project(arn, f"max_cost={cost}").circuits == 3
+
+
+def test_a_price_that_rises_after_the_plan_is_not_paid(braket, monkeypatch):
+    monkeypatch.setattr("qdca_braket.devices.remote._FRESH_SECONDS", 0)
+    price = braket.documents[FORTE]["service"]["deviceCost"]
+    braket.at("created", 1, lambda: price.update(price=1))
+    with pytest.raises(SubmissionRejectedError, match=r"rose from \$8.30 to \$100.30"):
+        project(FORTE)
+    assert len(braket.tasks) == 1
+
+
+def test_a_simulator_is_charged_for_the_size_of_its_circuit(braket):
+    def cost(width):
+        circuit = Circuit.measuring_all(width, *(RY(q, 1) for q in range(width)), *[CX(0, 1)] * 99)
+        return load_backend(f"braket:{SV1}").plan(Batch.single(circuit, 10), 0)[0].cost_usd
+
+    assert cost(2) == pytest.approx(0.075 / 4)
+    assert 0.075 < cost(28) < 1
+    assert cost(34) == pytest.approx(0.075 * 360)
+
+
+def test_shots_that_the_device_lost_are_not_counted(braket):
+    braket.probabilities_only = True
+    braket.at("created", 2, lambda: setattr(braket.tasks[1], "successful_shots", 90))
+    assert project(FORTE).shots.tolist() == [100, 90, 100]
+
+
+def test_results_go_to_the_bucket_that_is_asked_for(braket):
+    import boto3
+
+    boto3.Session().client("s3").create_bucket(Bucket="amazon-braket-mine")
+    project(CEPHEUS, "max_cost=1&bucket=amazon-braket-mine")
+    assert braket.tasks[0].request["outputS3Bucket"] == "amazon-braket-mine"
+
+
+def test_an_unknown_device_has_no_offline_estimate(braket):
+    with pytest.raises(InputError, match="calibration=FILE"):
+        qdca.estimate(MATRIX, 2, backend=f"braket:{GARNET}")
+    assert not braket.calls
+
+
+def test_a_device_that_does_not_exist_is_named(braket):
+    with pytest.raises(BackendError, match=r"cannot read arn:.*Forte-9.*ResourceNotFound"):
+        project(FORTE.replace("Enterprise-1", "9"))
+
+
+def test_missing_credentials_are_explained(braket, monkeypatch):
+    monkeypatch.setattr("botocore.session.Session.get_credentials", lambda self: None)
+    with pytest.raises(BackendError, match=r"no AWS credentials.*emulate=true"):
+        project(FORTE)
+
+
+@pytest.mark.parametrize("arn", [CEPHEUS, GARNET])
+def test_the_factor_command_runs_on_a_device(arn, braket, cli, tmp_path):
+    np.save(tmp_path / "x.npy", [[4, 1], [2, 2.5], [0, 4], [1, 3.25]])
+    spec = f"braket:{arn}?max_cost=20&verbatim=true"
+    done = cli("factor", tmp_path / "x.npy", "--rank", 2, "--backend", spec, "--json")
+    assert done.status == 0, done.err
+    result = json.loads(done.out)
+    assert sorted(result["anchors"]) == [0, 2]
+    assert result["shots"] == sum(task.request["shots"] for task in braket.tasks)
