@@ -203,6 +203,7 @@ def test_small_or_tidy_matrices_are_all_data(table, matrix):
             "line 2, column 1.*--decimal",
             {"decimal": {",": 1.234, ".": 1234}},
         ),
+        ("a\tb\n1.234\t5\n2\t7\n", "--decimal", {"decimal": {".": 1.234, ",": 1234}}),
         ("a;b\n1.234;5\n2;7\n", "--decimal", {"decimal": {".": 1.234, ",": 1234}}),
         ("3 3\n" + BARE.replace(",", " "), "--skip-lines 1", {"skip_lines": {1: 1500.5}}),
         ("a,b\n,5\n2,7\n", "line 2, column 1.*--missing", {"missing": {"zero": 0}}),
@@ -239,6 +240,10 @@ def test_an_ambiguous_table_names_the_flag_that_settles_it(table, text, flag, an
 def test_a_faulty_table_names_the_place(table, text, cause):
     with pytest.raises(InputError, match=cause):
         table(text)
+
+
+def test_three_decimals_throughout_are_decimals(table):
+    assert table("a\tb\n1.234\t5.000\n2.500\t7.125\n").values[0].tolist() == [1.234, 5]
 
 
 def test_skipped_rows_keep_their_numbers(table):

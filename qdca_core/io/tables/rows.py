@@ -42,8 +42,8 @@ class Rows(ABC):
     """Each row's line in the file, counted from 1."""
     padded = False
     """Whether a short row simply ends in empty cells, as on a sheet."""
-    point_may_group = False
-    """Whether 1.234 could well be a thousand and more."""
+    delimiter = "\t"
+    """A sheet counts as tabs, which is what it becomes when copied."""
 
     @abstractmethod
     def cells(self, row: int) -> list[Cell]:

@@ -77,6 +77,13 @@ class Survey:
         sampled, _ = decimal_evidence(at(row, c) for row in self.below for c in self.value_columns)
         if sampled:
             return sampled
+        # Tabs suggest no country. There, 1.234 is in doubt only beside a number such as 567.
+        has_integers = any(
+            str(at(r, c)).isdecimal() for r in self.below for c in self.value_columns
+        )
+        point_may_group = self.rows.delimiter == ";" or (
+            self.rows.delimiter == "\t" and has_integers
+        )
         body = range(self.first + 1, self.count)
         either_way: dict[str, tuple[int, int]] = {}
         # The first row comes last: a header may be typed with another mark than the data.
@@ -87,7 +94,7 @@ class Survey:
                 return decimal
             for cell in unclear:
                 mark = "," if "," in cell else "."
-                if mark not in either_way and (mark == "," or self.rows.point_may_group):
+                if mark not in either_way and (mark == "," or point_may_group):
                     either_way[mark] = row, cells.index(cell)
         for row, column in either_way.values():
             raise InputError(

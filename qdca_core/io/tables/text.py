@@ -21,6 +21,8 @@ from qdca_core.io.tables.rows import Block, Layout, Rows, spread
 
 # In order of preference, since a comma may be a decimal mark and a space may be anything.
 _DELIMITERS = "\t;|, "
+# What a line must hold for a decimal point not to be taken for granted.
+_IN_DOUBT = {",": r'"[^",]*,\d[^",]*(?:,\d{3})*[^",]*"', ";": r"[.,]\d", "\t": r",\d|\.\d{3}(?!\d)"}
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _FILLED = re.compile(r'[^\s,;|"]').search
 _BYTES_PER_CHARACTER = 2  # the text, and then its numbers
@@ -92,9 +94,8 @@ class TextRows(Rows):
     def __init__(self, lines: list[str], skip_lines: int) -> None:
         numbers = [i for i in range(skip_lines, len(lines)) if _FILLED(lines[i])]
         self._records = [lines[i] for i in numbers]
-        self._delimiter = _find_delimiter(self._records)
+        self.delimiter = _find_delimiter(self._records)
         self.lines = [i + 1 for i in numbers]
-        self.point_may_group = self._delimiter == ";"
         if any('"' in record and record.count('"') % 2 for record in self._records):
             joined = list(self._join_quoted(lines, skip_lines))
             self.lines = [line for line, _ in joined]
@@ -103,7 +104,7 @@ class TextRows(Rows):
     def _join_quoted(self, lines: list[str], start: int) -> Iterator[tuple[int, str]]:
         """Records with their first lines, where a quoted cell may span several."""
         reader = csv.reader(
-            chain(lines[start:], ["\n"]), delimiter=self._delimiter, skipinitialspace=True
+            chain(lines[start:], ["\n"]), delimiter=self.delimiter, skipinitialspace=True
         )
         first = start
         try:
@@ -119,12 +120,10 @@ class TextRows(Rows):
             raise InputError(f"line {first + 1} opens a quote that is never closed") from None
 
     def cells(self, row: int) -> list[Cell]:
-        return [*_split(self._records[row], self._delimiter)]
+        return [*_split(self._records[row], self.delimiter)]
 
     def marked(self, rows: range) -> Iterable[int]:
-        # Only a comma can change the answer, unless points are in doubt too.
-        quoted = r'"[^",]*\d?,\d+[^",]*"' if self._delimiter == "," else r",\d"
-        search = re.compile(r"[.,]\d" if self.point_may_group else quoted).search
+        search = re.compile(_IN_DOUBT.get(self.delimiter, r",\d")).search
         return (row for row in rows if search(self._records[row]))
 
     def parse_plain(self, rows: range, layout: Layout) -> Block | None:
@@ -137,7 +136,7 @@ class TextRows(Rows):
             table = np.loadtxt(
                 records,
                 np.dtype([(str(c), float if value else object, (n,)) for c, n, value in runs]),
-                delimiter=None if self._delimiter == " " else self._delimiter.translate(marks),
+                delimiter=None if self.delimiter == " " else self.delimiter.translate(marks),
                 comments=None,
                 quotechar='"',
                 ndmin=1,
