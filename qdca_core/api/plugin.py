@@ -6,6 +6,7 @@ from qdca_core.backends.dense import (
     ControlledMatrix,
     controlled_matrices,
     reversed_bits,
+    uncontrolled,
 )
 from qdca_core.backends.emitting import EmittingBackend, StateVectorBackend
 from qdca_core.backends.engine import EngineBackend, Evolver, simulator_capabilities
@@ -54,4 +55,5 @@ __all__ = [
     "require_memory",
     "reversed_bits",
     "simulator_capabilities",
+    "uncontrolled",
 ]

@@ -1,5 +1,6 @@
 """The base class of a fast simulator plugin: it prepares a body once and packs whole batches."""
 
+import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
@@ -85,8 +86,8 @@ class EngineBackend(StateVectorBackend[Native]):
             steps = 2 * (len(step.clock.table) - 1) * step.steps
             if steps > (most := _MOST_SWAP_WORK // 4 ** max(width, _CHEAPEST_MIXED)):
                 raise TooLargeError(
-                    f"the circuit has {steps:,} swap steps, and on {width} qubits {self.name} takes "
-                    f"at most {most:,}; lower steps ({step.steps:,}) or clock_qubits "
+                    f"the circuit has {steps:,} swap steps, and on {width} qubits {self.name} "
+                    f"takes at most {most:,}; lower steps ({step.steps:,}) or clock_qubits "
                     f"({step.clock.qubits}), or use backend 'numpy'"
                 )
         super().admit(step)
@@ -137,7 +138,8 @@ class _Program:
     """One body, made ready for one backend's engine."""
 
     def __init__(self, backend: EngineBackend[Any], body: Circuit) -> None:
-        self.backend, self.body = backend, body
+        # The backend holds its program; without a cycle, large matrices are freed at once.
+        self.backend, self.body = weakref.proxy(backend), body
         self.operations = list(expand(body.operations, backend.accepts))
         self.resets = any(isinstance(operation, ir.Reset) for operation in self.operations)
         self._stages: dict[int, list[_Stage]] = {}

@@ -9,7 +9,7 @@ from qdca_core.backends.contract import Outcomes
 from qdca_core.errors import TooLargeError
 from qdca_core.ir import Array, Qubits
 
-_WORKING_COPIES = 4  # the state, a gate's output, and the probabilities drawn from it
+_WORKING_COPIES = 6  # the state, an engine's buffers, and the probabilities drawn from it
 
 
 @cache

@@ -3,6 +3,7 @@
 They are called directly, as LocalSimulator spends most of its time parsing OpenQASM.
 """
 
+from collections.abc import Callable, Container
 from typing import Any, ClassVar
 
 from braket.circuits import Circuit
@@ -22,6 +23,7 @@ from qdca_core.api.plugin import (
     expand,
     reversed_bits,
     simulator_capabilities,
+    uncontrolled,
 )
 from qdca_core.ir import Array
 
@@ -52,6 +54,10 @@ def _pieces(block: ir.MultiplexedRotation) -> list[Any]:
     return [_Matrix(piece) for piece in controlled_matrices(block, _WIDEST_PIECE)]
 
 
+def _one_of(kinds: Container[type]) -> Callable[[ir.Operation], bool]:
+    return lambda operation: type(operation) in kinds
+
+
 class LocalBackend(EngineBackend[Circuit]):
     """The state-vector engine, or the density-matrix one for a circuit that resets qubits."""
 
@@ -74,10 +80,20 @@ class LocalBackend(EngineBackend[Circuit]):
             exact_states=device != "braket_dm", reset=device != "braket_sv"
         )
 
+    def accepts(self, operation: ir.Operation) -> bool:
+        # Under a control, the engine's one- and two-qubit kernels write outside the state.
+        if isinstance(operation, ir.Controlled) and len(uncontrolled(operation)[0].qubits) <= 2:
+            return False
+        return super().accepts(operation)
+
     def lower(self, circuit: ir.Circuit) -> Circuit:
         table = {**lowering.GATES, **lowering.SIMULATOR_ONLY}
-        operations = expand(circuit.operations, lambda op: type(op) in table and self.accepts(op))
-        instructions = (table[type(op)](op) for op in operations)
+        instructions = []
+        for block in expand(circuit.operations, self.accepts):
+            # The SDK has no multiplexor, and its gates are far shorter to write than its matrix.
+            kinds = lowering.GATES if isinstance(block, ir.MultiplexedRotation) else table
+            parts = expand([block], _one_of(kinds))
+            instructions += [table[type(part)](part) for part in parts]
         return lowering.assemble(instructions, circuit.num_qubits, circuit.measure)
 
     def evolver(self, gates: list[Any], width: int) -> Evolver:

@@ -13,6 +13,7 @@ from qdca_core import ir
 from qdca_core.api.plugin import (
     EngineBackend,
     Evolver,
+    InputError,
     controlled_matrices,
     expand,
     simulator_capabilities,
@@ -45,6 +46,8 @@ class QsimBackend(EngineBackend[cirq.Circuit]):
     def __init__(self, options: QsimOptions | None = None) -> None:
         self.capabilities = simulator_capabilities(single=True)
         self._options = qsimcirq.QSimOptions(**(options or QsimOptions()).model_dump())
+        if self._options.use_gpu and qsimcirq.qsim_gpu is None:
+            raise InputError("use_gpu needs a build of qsim with GPU support")
 
     def accepts(self, operation: ir.Operation) -> bool:
         # Wide matrices are accepted and split later, as one of them stands for all the steps of

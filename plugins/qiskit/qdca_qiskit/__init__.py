@@ -21,6 +21,8 @@ class AerOptions(Options):
         18, ge=1, le=64, description="States of up to this many qubits use one thread"
     )
     fusion_enable: bool = Field(False, description="Let Aer merge neighbouring gates")
+    fusion_threshold: int = Field(14, ge=1, le=64, description="The fewest qubits for fusion")
+    fusion_max_qubit: int = Field(5, ge=1, le=10, description="The widest gate that fusion forms")
 
 
 def _create_aer(device: str, options: AerOptions) -> Backend[Any]:

@@ -8,7 +8,13 @@ from qiskit.circuit import Instruction
 from qiskit_aer import AerSimulator
 from qiskit_aer.library import SaveProbabilities, SaveStatevector
 
-from qdca_core.api.plugin import BackendError, EngineBackend, Evolver, simulator_capabilities
+from qdca_core.api.plugin import (
+    BackendError,
+    EngineBackend,
+    Evolver,
+    InputError,
+    simulator_capabilities,
+)
 from qdca_core.ir import Array, Circuit
 from qdca_qiskit import AerOptions
 from qdca_qiskit.lowering import BLOCKS, GATES, Placed, assemble
@@ -27,6 +33,8 @@ class AerBackend(EngineBackend[QuantumCircuit]):
             exact_states=options.method != "density_matrix",
             reset=options.method != "statevector",
         )
+        if options.device != "CPU" and options.device not in AerSimulator().available_devices():
+            raise InputError(f"this build of Aer has no {options.device}; install qiskit-aer-gpu")
         self._simulator = AerSimulator(**options.model_dump(exclude={"method"}))
 
     def lower(self, circuit: Circuit) -> QuantumCircuit:
