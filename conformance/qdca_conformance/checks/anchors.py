@@ -5,36 +5,40 @@ import numpy as np
 from qdca_conformance.findings import ConformanceError
 from qdca_conformance.trial import Trial
 from qdca_core import anchoring
+from qdca_core.backends.sampler import RowSampler
 from qdca_core.ir import DivideOptions
 
-_ROWS, _ANCHORS = 256, [5, 142, 227]
+_ROWS, _ANCHORS = 16, [1, 6, 13]
 _BASIS = np.array([[6, 1, 2, 1], [1, 5, 1, 3], [2, 1, 6, 1]]) / 10
-# Ten times what a right backend needs; with far more, blind sampling would find the anchors too.
-_MOST_SHOTS, _MOST_CIRCUITS = 20_000, 100
+_CAUSE = "the samples do not follow the directions; if a lower tier failed, start there"
 
 
 def check_recovered(trial: Trial) -> None:
-    """Three pure rows among 256, each far from every mixture."""
+    """Three pure rows among 16 are found, and the samples alone would have named them."""
     trial.needs(noisy=False)
     weights = trial.inputs.dirichlet(np.full(len(_BASIS), 100), _ROWS)
     weights[_ANCHORS] = np.eye(len(_BASIS))
     problem, options = anchoring.prepare(weights @ _BASIS, len(_BASIS)), DivideOptions("qpe", 2)
-    trial.needs_qubits(anchoring.divide_step(problem, trial.backend, options).compiled_qubits)
+    step = anchoring.divide_step(problem, trial.backend, options)
+    trial.needs_qubits(step.compiled_qubits)
     for backend in trial.divide_backends:
+        given = f"a separable {_ROWS} x {_BASIS.shape[1]} matrix on {backend.name}"
         found = anchoring.find_anchors(
             problem,
             backend,
             strategy="adaptive",
             options=options,
-            max_shots=max(_MOST_SHOTS, _MOST_CIRCUITS * trial.permitted(1)),
+            max_shots=100 * trial.shots,
             rng=trial.seeds,
         )
         anchors = sorted(map(int, found.anchors))
         if anchors != _ANCHORS or not found.converged:
-            raise ConformanceError(
-                f"a separable {_ROWS} x {_BASIS.shape[1]} matrix on {backend.name}",
-                f"anchors {_ANCHORS}, converged",
-                f"anchors {anchors}, {'' if found.converged else 'not '}converged "
-                f"after {found.shots} shots",
-                "the samples do not follow the directions; if a lower tier failed, start there",
-            )
+            ending = "converged" if found.converged else f"not converged in {found.shots} shots"
+            expected = f"anchors {_ANCHORS}, converged"
+            raise ConformanceError(given, expected, f"anchors {anchors}, {ending}", _CAUSE)
+        # The search reads the rows that it samples, so among so few it succeeds even blind.
+        directions = step.matrix.dense()[_ANCHORS]
+        samples = RowSampler(backend, step).sample(directions, trial.shots, trial.seeds)
+        if (most_frequent := samples.counts.argmax(axis=1).tolist()) != _ANCHORS:
+            given += ", sampled along each anchor"
+            raise ConformanceError(given, f"top rows {_ANCHORS}", most_frequent, _CAUSE)
