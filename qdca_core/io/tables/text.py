@@ -22,7 +22,7 @@ from qdca_core.io.tables.rows import Block, Layout, Rows, spread
 # In order of preference, since a comma may be a decimal mark and a space may be anything.
 _DELIMITERS = "\t;|, "
 # What a line must hold for a decimal point not to be taken for granted.
-_IN_DOUBT = {",": r'"[^",]*,\d[^",]*(?:,\d{3})*[^",]*"', ";": r"[.,]\d", "\t": r",\d|\.\d{3}(?!\d)"}
+_IN_DOUBT = {",": r'"[^",]*,\d[^"]*"', ";": r"[.,]\d", "\t": r",\d|\.\d{3}(?!\d)"}
 _SWAP_MARKS = str.maketrans(",.", ".,")
 _FILLED = re.compile(r'[^\s,;|"]').search
 _BYTES_PER_CHARACTER = 2  # the text, and then its numbers
