@@ -7,15 +7,18 @@ from qdca_core.ir import Array
 
 _WORST_CONDITION = 1e9  # of the Gram matrix; past it, pivoting on normal equations is unreliable
 _MOST_PIVOTS = 12
+_MOST_BITS = 24
+_SOLVES_PER_INVERSE = 5
 _SLACK = 1e-12
 _ENTRIES_AT_ONCE = 1 << 21
 
 
-def nnls(gram: Array, products: Array) -> Array:
+def nnls(gram: Array, products: Array, guess: Array | None = None) -> Array:
     """F >= 0 that minimises |X - F B|, given `gram` = B B^T and `products` = X B^T.
 
     Block principal pivoting (Kim and Park, 2011) runs on all rows together. The few rows that
     it leaves, and all rows if B's are dependent, go to Lawson and Hanson's method.
+    A `guess` at which weights are positive only saves time.
     """
     weights = np.zeros(products.shape)
     if not weights.size:
@@ -26,8 +29,11 @@ def nnls(gram: Array, products: Array) -> Array:
     left = np.arange(len(products))
     if values[0] * _WORST_CONDITION > values[-1]:
         size = max(1, _ENTRIES_AT_ONCE // gram.size)
-        parts = ((start, slice(start, start + size)) for start in left[::size])
-        left = np.concatenate([at + _pivot(gram, products[p], weights[p]) for at, p in parts])
+        free = np.ones(products.shape, bool) if guess is None else guess
+        parts = (slice(start, start + size) for start in left[::size])
+        left = np.concatenate(
+            [left[p][_pivot(gram, products[p], free[p], weights[p])] for p in parts]
+        )
     if len(left) and values[-1] > 0:
         weights[left] = _one_by_one(values, vectors, products[left])
     weights *= unit
@@ -39,20 +45,21 @@ def cone_fit(rows: Matrix, basis: Array) -> tuple[Array, Array]:
     return fit_products(basis @ basis.T, rows @ basis.T, squared_norms(rows))
 
 
-def fit_products(gram: Array, products: Array, squares: Array) -> tuple[Array, Array]:
+def fit_products(
+    gram: Array, products: Array, squares: Array, guess: Array | None = None
+) -> tuple[Array, Array]:
     """`cone_fit` from inner products alone; distances are good to 1e-8 of a row's norm."""
-    weights = nnls(gram, products)
+    weights = nnls(gram, products, guess)
     explained = np.einsum("ij,ij->i", weights, 2 * products - weights @ gram)
     return weights, np.maximum(squares - explained, 0)
 
 
-def _pivot(gram: Array, products: Array, weights: Array) -> Array:
+def _pivot(gram: Array, products: Array, free: Array, weights: Array) -> Array:
     """Write the solved rows into `weights`, and return the indices of the others."""
     rows = np.arange(len(products))
     slack = _SLACK * np.abs(products).sum(axis=1, keepdims=True)
-    free = np.ones(products.shape, bool)
-    trial = np.linalg.solve(gram, products.T).T
     for _ in range(_MOST_PIVOTS):
+        trial = _solve_free(gram, products, free)
         wrong = np.where(free, trial, trial @ gram - products) < -slack
         weights[rows] = np.maximum(trial, 0)
         again = wrong.any(axis=1)
@@ -60,24 +67,29 @@ def _pivot(gram: Array, products: Array, weights: Array) -> Array:
         if not len(rows):
             break
         free = (free ^ wrong)[again]
-        trial = _solve_free(gram, products, free)
     return rows
 
 
 def _solve_free(gram: Array, products: Array, free: Array) -> Array:
     """Least squares on each row's `free` variables, the others held at zero."""
-
-    def systems(masks: Array) -> Array:
-        return np.where(masks[:, :, None] & masks[:, None, :], gram, np.eye(len(gram)))
-
-    targets = (products * free)[:, :, None]
-    if len(gram) < 63:
+    if free.all():
+        return np.linalg.solve(gram, products.T).T
+    if len(gram) <= _MOST_BITS:
         codes = free @ (1 << np.arange(len(gram)))
         _, first, pattern = np.unique(codes, return_index=True, return_inverse=True)
-        if 3 * len(first) < len(free):  # an inverse costs about three solves
-            shared: Array = np.linalg.inv(systems(free[first]))[pattern] @ targets
+        if len(first) * _SOLVES_PER_INVERSE < len(free):  # rows share their patterns
+            pairs = free[first, :, None] & free[first, None, :]
+            inverses = np.linalg.inv(np.where(pairs, gram, np.eye(len(gram))))
+            shared: Array = inverses[pattern] @ (products * free)[:, :, None]
             return shared[:, :, 0]
-    return np.linalg.solve(systems(free), targets)[:, :, 0]
+    solution, sizes = np.zeros(products.shape), free.sum(axis=1)
+    for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
+        rows = np.flatnonzero(sizes == size)
+        columns = np.nonzero(free[rows])[1].reshape(-1, size)
+        systems = gram.take(columns[:, :, None] * len(gram) + columns[:, None, :])
+        place = rows[:, None], columns
+        solution[place] = np.linalg.solve(systems, products[place][:, :, None])[:, :, 0]
+    return solution
 
 
 def _one_by_one(values: Array, vectors: Array, products: Array) -> Array:

@@ -16,7 +16,13 @@ class Pool:
         self._named = np.zeros(problem.shape[0], bool)
         self._checked = np.zeros(problem.shape[0], bool)
         self.rows = np.zeros(0, np.int64)
-        self.points: Matrix = problem.points(self.rows)
+        self._blocks = [problem.points(self.rows)]
+
+    @property
+    def points(self) -> Matrix:
+        if len(self._blocks) > 1:
+            self._blocks = [stacked(self._blocks)]
+        return self._blocks[0]
 
     @property
     def rows_checked(self) -> int:
@@ -58,4 +64,5 @@ class Pool:
 
     def _keep(self, rows: Array, points: Matrix) -> None:
         if len(rows):
-            self.rows, self.points = np.r_[self.rows, rows], stacked(self.points, points)
+            self.rows = np.r_[self.rows, rows]
+            self._blocks.append(points)

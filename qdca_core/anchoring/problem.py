@@ -89,9 +89,12 @@ class Problem:
     @cached_property
     def _survey(self) -> tuple[Array, Array]:
         """Evenly spread rows, and how far off their leading `rank` dimensions each one lies."""
-        indices = self.live[:: -(-len(self.live) // _SURVEYED_ROWS)]
+        count = min(_SURVEYED_ROWS, max(self.rows.block_size, 4 * self.rank))
+        indices = self.live[:: -(-len(self.live) // count)]
         norms = self.sizes.norms[indices]
-        block = scaled(self.rows[indices], 1 / np.maximum(norms, np.quantile(norms, 0.9)))
+        # Bright rows set the dimensions, but no row is so faint that rounding would lose it.
+        say = np.clip(norms / np.quantile(norms, 0.9), 0.01, 1)
+        block = scaled(self.rows[indices], say / norms)
         operator = Operator.uncentred(Rows(block), np.ones(len(indices)))
         inside = squared_norms(block @ operator.leading_vectors(self.rank)[1])
         return indices, np.sqrt(np.maximum(1 - inside * reciprocal(squared_norms(block)), 0))

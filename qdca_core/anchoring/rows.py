@@ -34,10 +34,10 @@ def scaled(matrix: Matrix, factors: Array) -> Matrix:
     return matrix * factors[:, None]
 
 
-def stacked(top: Matrix, bottom: Matrix) -> Matrix:
-    if scipy.sparse.issparse(top):
-        return scipy.sparse.vstack([top, bottom], format="csr")
-    return np.vstack([top, bottom])
+def stacked(blocks: list[Matrix]) -> Matrix:
+    if scipy.sparse.issparse(blocks[0]):
+        return scipy.sparse.vstack(blocks, format="csr")
+    return np.vstack(blocks)
 
 
 def reciprocal(values: Array) -> Array:

@@ -19,6 +19,7 @@ _BRIGHTEST = 0.99  # rows count for no more than this quantile of the norms
 _MOST_WITNESSES = 400
 _STRIKING = 9  # times the typical squared error
 _CORNER_ALLOWANCE = 1.1
+_MOST_RANKED = 8000  # divided by the rank
 _SHORTLIST = 4
 _LEAST_GAIN = 2e-3
 _MOST_PASSES = 6
@@ -43,8 +44,9 @@ class Scorer:
         self._witnesses = self._unexplained = np.zeros(0, np.int64)
         self._striking = np.inf
         self._excused = math.ceil(OUTLIERS * len(problem.live))
-        self._units: Matrix = None
+        self._shrink = np.zeros(0)  # scales each candidate to length 1
         self._cosines: dict[int, Array] = {}
+        self._used: dict[int, Array] = {}  # which rows give an anchor weight: a start for NNLS
         self._products = np.zeros((0, len(drawn)))
 
     def choose(self, chosen: list[int]) -> tuple[list[int], float]:
@@ -70,14 +72,17 @@ class Scorer:
 
     def _improve(self, chosen: list[int]) -> list[int]:
         """Swap candidates in, one slot at a time, until no swap lowers the error."""
-        chosen, best = list(chosen), self._total(self._fit(chosen)[1])
-        idle = 0
+        weights, distances = self._fit(chosen)
+        self._used = dict(zip(chosen, weights.T > 0, strict=True))
+        chosen, best, idle = list(chosen), self._total(distances), 0
         for turn in range(_MOST_PASSES * len(chosen)):
             slot, needed = turn % len(chosen), best * (1 - _LEAST_GAIN)
             others = chosen[:slot] + chosen[slot + 1 :]
             idle += 1
             for candidate in self._promising(others, chosen[slot], needed):
-                if (total := self._total(self._fit([*others, candidate])[1])) < needed:
+                weights, distances = self._fit(trial := [*others, candidate])
+                if (total := self._total(distances)) < needed:
+                    self._used = dict(zip(trial, weights.T > 0, strict=True))
                     chosen[slot], best, needed, idle = candidate, total, total, 1
             if idle == len(chosen):
                 break
@@ -85,36 +90,49 @@ class Scorer:
 
     def _catch_up(self, chosen: list[int]) -> None:
         """Take in the pool's new rows, and call those that `chosen` fit badly as witnesses."""
-        self._units, rows = _unit(self._pool.points), self._pool.rows
+        points, rows = self._pool.points, self._pool.rows
+        self._shrink = squared_norms(points) ** -0.5
         self._cosines.clear()
-        new = dense(self._units[len(self._products) :] @ self._rows.T)
+        new = dense(_unit(points[len(self._products) :]) @ self._rows.T)
         self._products = np.vstack([self._products, new])
         if self._excused >= _MOST_WITNESSES:
             return
         sines = (self._fit(chosen)[1] / self._squares)[: len(self._random)]
         self._striking = _STRIKING * np.median(sines * self._worth[self._random])
-        misfit = cone_fit(self._units, dense(self._units[chosen]))[1] * self._worth[rows]
+        misfit = cone_fit(points, self._pool.basis(chosen))[1] * self._shrink**2 * self._worth[rows]
         misfit[self._witnesses] = 0
         count = min(
             np.count_nonzero(misfit > self._striking), _MOST_WITNESSES - len(self._witnesses)
         )
         if len(called := np.argsort(-misfit, kind="stable")[:count]):
-            block = scaled(self._units[called], np.sqrt(self._worth[rows[called]]))
-            self._rows, self._witnesses = stacked(self._rows, block), np.r_[self._witnesses, called]
+            block = scaled(_unit(points[called]), np.sqrt(self._worth[rows[called]]))
+            self._rows, self._witnesses = (
+                stacked([self._rows, block]),
+                np.r_[self._witnesses, called],
+            )
+            self._used.clear()
             self._squares = np.r_[self._squares, self._worth[rows[called]]]
-            self._products = np.hstack([self._products, dense(self._units @ block.T)])
+            self._products = np.hstack([self._products, self._products_with(block)])
 
     def _fit(self, chosen: list[int]) -> tuple[Array, Array]:
         gram = np.eye(len(chosen))
         gram[:, :-1] = self._overlaps(chosen[:-1])[chosen]
         gram[:-1, -1] = gram[-1, :-1]
-        return fit_products(gram, self._products[chosen].T, self._squares)
+        unknown = np.ones(len(self._squares), bool)
+        guess = np.reshape([self._used.get(k, unknown) for k in chosen], (-1, len(unknown))).T
+        return fit_products(gram, self._products[chosen].T, self._squares, guess)
 
     def _overlaps(self, chosen: list[int]) -> Array:
         """The cosines between every candidate and each of `chosen`."""
         if new := [k for k in chosen if k not in self._cosines]:
-            self._cosines.update(zip(new, (self._units @ dense(self._units[new]).T).T, strict=True))
+            self._cosines.update(
+                zip(new, self._products_with(_unit(self._pool.basis(new))).T, strict=True)
+            )
         return np.reshape([self._cosines[k] for k in chosen], (-1, len(self._products))).T
+
+    def _products_with(self, rows: Matrix) -> Array:
+        products: Array = dense(self._pool.points @ rows.T) * self._shrink[:, None]
+        return products
 
     def _total(self, distances: Array) -> Array:
         """The sum along the last axis, less what outliers may account for."""
@@ -133,9 +151,12 @@ class Scorer:
         weights, without = self._fit(others)
         pull = np.maximum(self._products - overlaps @ weights.T, 0)
         bound = np.maximum(without - pull * pull / novelty, 0)
-        hopeful = self._total(bound) < needed
-        hopeful[[*others, current]] = False
-        rest = np.flatnonzero(hopeful)
+        hopes = self._total(bound)
+        hopes[[*others, current]] = np.inf
+        count = min(
+            np.count_nonzero(hopes < needed), _MOST_RANKED // (len(others) + 1) + _SHORTLIST
+        )
+        rest = np.argsort(hopes, kind="stable")[:count]
         mixes, novelty = mixes[rest], novelty[rest]
 
         # The rest are ranked by the least-squares error plus each negative weight's own cost.

@@ -17,6 +17,7 @@ FAILURE_CHANCE = 0.05
 MOST_ROUNDS = 12
 _STEEPEST_GROWTH = 100
 _PROJECTIONS_AT_ONCE = 1 << 20
+_DIRECTION_ENTRIES = 1 << 24
 
 
 def theorem_gap(kept: float, delta: float = FAILURE_CHANCE) -> float:
@@ -80,10 +81,20 @@ def paper(
 
 def dca(problem: Problem, pool: Pool, rng: np.random.Generator) -> tuple[Array, bool]:
     """Classical DCA: the largest and the smallest projection of every direction get a vote."""
-    live, each = problem.live, np.arange(DCA_DIRECTIONS)
-    directions = rng.standard_normal((problem.shape[1], DCA_DIRECTIONS), np.float32)
-    peaks = np.full((2, DCA_DIRECTIONS), -np.inf)
-    winners = np.zeros((2, DCA_DIRECTIONS), np.int64)
+    m = problem.shape[1]
+    batches = min(DCA_DIRECTIONS, math.ceil(DCA_DIRECTIONS * m / _DIRECTION_ENTRIES))
+    votes = [
+        _extremes(problem, pool, rng.standard_normal((m, len(batch)), np.float32))
+        for batch in np.array_split(np.arange(DCA_DIRECTIONS), batches)
+    ]
+    anchors = _most_voted(np.concatenate(votes), problem.rank, pool)
+    return anchors, len(anchors) == problem.rank
+
+
+def _extremes(problem: Problem, pool: Pool, directions: Array) -> Array:
+    """The rows at both ends of each column of `directions`."""
+    live, each = problem.live, np.arange(directions.shape[1])
+    peaks, winners = np.full((2, len(each)), -np.inf), np.zeros((2, len(each)), np.int64)
     size = min(_PROJECTIONS_AT_ONCE // DCA_DIRECTIONS, problem.rows.block_size)
     origin = pool.read(live[:1])
     for start in range(0, len(live), size):
@@ -98,8 +109,7 @@ def dca(problem: Problem, pool: Pool, rng: np.random.Generator) -> tuple[Array, 
             values = sign * projections[each, found]
             better = values > peaks[side]
             peaks[side, better], winners[side, better] = values[better], rows[found[better]]
-    anchors = _most_voted(winners.ravel(), problem.rank, pool)
-    return anchors, len(anchors) == problem.rank
+    return winners.ravel()
 
 
 def _shots_to_decide(tally: Tally) -> float:
