@@ -10,7 +10,7 @@ from scipy.stats import unitary_group
 
 import qdca_core as qdca
 from qdca_core import ir
-from qdca_core.backends.reference.simulator import final_states
+from qdca_core.backends.reference.simulator import final_probabilities, final_states
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError, TooLargeError, UnsupportedOperationError
 from qdca_core.synthesis import compile_divide
@@ -61,6 +61,29 @@ def test_divide_steps_wider_than_any_one_matrix(spec, shape, options):
     kept = np.abs(backend.states(batch)[:, : shape[0]])
     expected = np.abs(load_backend("numpy").kept_amplitudes(step, directions))
     np.testing.assert_allclose(kept, expected, atol=backend.capabilities.precision, rtol=0)
+
+
+def controlled_run():
+    """Matrices under the same two controls, which are left flipped, then under another."""
+    first, second = (ir.Unitary((4, 0, 2), unitary_group.rvs(8, random_state=k)) for k in (0, 1))
+    twice = [ir.Controlled(3, ir.Controlled(1, unitary)) for unitary in (first, second)]
+    return (twice[0], ir.X(1), twice[1], twice[0], ir.X(3), ir.X(0), ir.Controlled(1, second))
+
+
+@each_simulator
+def test_a_run_of_controlled_matrices(spec):
+    body = ir.Circuit.measuring_all(5, *controlled_run())
+    batch = ir.Batch(body, tuple(range(5)), unit_rows(3, 32), (0,) * 3)
+    assert_matches_reference(load_backend(spec), batch)
+
+
+@pytest.mark.parametrize("spec", ["qiskit", "cirq", "pennylane", "braket"])
+def test_controlled_matrices_in_a_circuit_with_a_reset(spec):
+    body = ir.Circuit.measuring_all(5, *controlled_run(), ir.Reset(2), ir.H(0))
+    batch = ir.Batch(body, tuple(range(5)), unit_rows(1, 32), (10**14,))
+    (outcomes,) = load_backend(spec).run(batch, 0)
+    shares = np.bincount(outcomes.values, outcomes.counts, 32) / 10**14
+    np.testing.assert_allclose(shares, final_probabilities(batch)[0], atol=1e-6)
 
 
 def test_a_body_is_lowered_once_and_a_new_one_replaces_it(monkeypatch):

@@ -10,15 +10,21 @@ from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
 class CirqOptions(Options):
     """Passed to Cirq's simulators under the same names."""
 
-    dtype: Literal["complex128", "complex64"] = Field("complex128", description="Of the amplitudes")
+    dtype: Literal["complex128", "complex64"] = Field(
+        default="complex128", description="Of the amplitudes"
+    )
 
 
 class QsimOptions(Options):
     """Passed to `QSimOptions` under the same names."""
 
-    cpu_threads: int = Field(1, ge=1, le=4096, description="More pay off from about 20 qubits")
-    max_fused_gate_size: int = Field(2, ge=2, le=6, description="The widest gate that qsim forms")
-    use_gpu: bool = Field(False, description="Needs a GPU build of qsim")
+    cpu_threads: int = Field(
+        default=1, ge=1, le=4096, description="More pay off from about 20 qubits"
+    )
+    max_fused_gate_size: int = Field(
+        default=2, ge=2, le=6, description="The widest gate that qsim forms"
+    )
+    use_gpu: bool = Field(default=False, description="Needs a GPU build of qsim")
 
 
 def _create_cirq(device: str, options: CirqOptions) -> Backend[Any]:

@@ -11,7 +11,7 @@ class LightningOptions(Options):
     """Passed to the Lightning device under the same names."""
 
     c_dtype: Literal["complex128", "complex64"] = Field(
-        "complex128", description="Of the amplitudes"
+        default="complex128", description="Of the amplitudes"
     )
 
 
@@ -21,7 +21,8 @@ class DeviceOptions(Options):
     model_config = ConfigDict(extra="allow")
 
     uncapped: bool = Field(
-        False, description="Allow a cloud device, though QDCA cannot limit or record its cost"
+        default=False,
+        description="Allow a cloud device, though QDCA cannot limit or record its cost",
     )
 
 

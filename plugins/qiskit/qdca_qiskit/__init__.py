@@ -12,17 +12,23 @@ class AerOptions(Options):
     """Passed to `AerSimulator` under the same names."""
 
     method: Literal["automatic", "statevector", "density_matrix"] = Field(
-        "automatic", description="automatic: a state vector, or a density matrix for resets"
+        default="automatic", description="automatic: a state vector, or a density matrix for resets"
     )
-    precision: Literal["double", "single"] = Field("double", description="Of the amplitudes")
-    device: Literal["CPU", "GPU"] = Field("CPU", description="GPU needs qiskit-aer-gpu")
-    max_parallel_threads: int = Field(0, ge=0, le=4096, description="0 uses every core")
+    precision: Literal["double", "single"] = Field(
+        default="double", description="Of the amplitudes"
+    )
+    device: Literal["CPU", "GPU"] = Field(default="CPU", description="GPU needs qiskit-aer-gpu")
+    max_parallel_threads: int = Field(default=0, ge=0, le=4096, description="0 uses every core")
     statevector_parallel_threshold: int = Field(
-        18, ge=1, le=64, description="States of up to this many qubits use one thread"
+        default=18, ge=1, le=64, description="States of up to this many qubits use one thread"
     )
-    fusion_enable: bool = Field(False, description="Let Aer merge neighbouring gates")
-    fusion_threshold: int = Field(14, ge=1, le=64, description="The fewest qubits for fusion")
-    fusion_max_qubit: int = Field(5, ge=1, le=10, description="The widest gate that fusion forms")
+    fusion_enable: bool = Field(default=False, description="Let Aer merge neighbouring gates")
+    fusion_threshold: int = Field(
+        default=14, ge=1, le=64, description="The fewest qubits for fusion"
+    )
+    fusion_max_qubit: int = Field(
+        default=5, ge=1, le=10, description="The widest gate that fusion forms"
+    )
 
 
 def _create_aer(device: str, options: AerOptions) -> Backend[Any]:

@@ -10,20 +10,23 @@ from qiskit_aer.library import SaveProbabilities, SaveStatevector
 
 from qdca_core.api.plugin import (
     BackendError,
+    ControlledMatrix,
     EngineBackend,
     Evolver,
     InputError,
+    expand,
     simulator_capabilities,
 )
-from qdca_core.ir import Array, Circuit
+from qdca_core.ir import Array, Circuit, Controlled, Operation
 from qdca_qiskit import AerOptions
 from qdca_qiskit.lowering import BLOCKS, GATES, Placed, assemble
+from qdca_qiskit.multiplexer import as_unitary, multiplexed
 
 
 class AerBackend(EngineBackend[QuantumCircuit]):
     """Aer's state vector, or its density matrix for a circuit that resets qubits."""
 
-    emitters: ClassVar = {**GATES, **BLOCKS}
+    emitters: ClassVar = {**GATES, **BLOCKS, Controlled: ControlledMatrix.of}
     packages = ("qiskit", "qiskit-aer")
 
     def __init__(self, options: AerOptions | None = None) -> None:
@@ -37,12 +40,17 @@ class AerBackend(EngineBackend[QuantumCircuit]):
             raise InputError(f"this build of Aer has no {options.device}; install qiskit-aer-gpu")
         self._simulator = AerSimulator(**options.model_dump(exclude={"method"}))
 
-    def lower(self, circuit: Circuit) -> QuantumCircuit:
-        return assemble(self.emit(circuit.operations), circuit.num_qubits, circuit.measure)
+    def _is_standard(self, operation: Operation) -> bool:
+        return not isinstance(operation, Controlled) and self.accepts(operation)
 
-    def evolver(self, gates: list[Placed], width: int) -> Evolver:
+    def lower(self, circuit: Circuit) -> QuantumCircuit:
+        # Outside Aer, Qiskit knows no multiplexer of matrices on several qubits.
+        operations = expand(circuit.operations, self._is_standard)
+        return assemble(self.emit(operations), circuit.num_qubits, circuit.measure)
+
+    def evolver(self, gates: list[Placed | ControlledMatrix], width: int) -> Evolver:
         qubits = tuple(range(width))
-        body = assemble([*gates, (SaveStatevector(width), qubits)], width)
+        body = assemble([*multiplexed(gates), (SaveStatevector(width), qubits)], width)
 
         def evolve(state: Array) -> Array:
             state = state * np.exp(1j * body.global_phase)  # which set_statevector overwrites
@@ -52,8 +60,9 @@ class AerBackend(EngineBackend[QuantumCircuit]):
 
         return evolve
 
-    def mixed_probabilities(self, gates: list[Placed], width: int) -> Array:
-        circuit = assemble([*gates, (SaveProbabilities(width), tuple(range(width)))], width)
+    def mixed_probabilities(self, gates: list[Placed | ControlledMatrix], width: int) -> Array:
+        saving = SaveProbabilities(width), tuple(range(width))
+        circuit = assemble([*map(as_unitary, multiplexed(gates)), saving], width)
         return self._execute(circuit, "density_matrix", "probabilities")
 
     def _execute(self, circuit: QuantumCircuit, method: str, saved: str) -> Array:
