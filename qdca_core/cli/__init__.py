@@ -4,6 +4,7 @@ Each module in `commands` holds one function, `command`, which imports the libra
 runs, so that `qdca --help` stays quick.
 """
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -29,6 +30,8 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit: 0 done, 1 not converged or backend failure, 2 bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a label must not lose the result
     try:
         build_app()(arguments, prog_name="qdca")
     except QDCAError as error:
