@@ -18,7 +18,8 @@ _IGNORED = 0.01  # the same for the random rows, of which outliers may be more t
 _BRIGHTEST = 0.99  # rows count for no more than this quantile of the norms
 _MOST_WITNESSES = 400
 _STRIKING = 9  # times the typical squared error
-_CORNER_ALLOWANCE = 1.1
+_CORNER_ALLOWANCE = 1.1  # times the least error
+_CORNER_LOSS = 0.005  # of what the best anchors explain
 _MOST_RANKED = 8000  # divided by the rank
 _SHORTLIST = 4
 _LEAST_GAIN = 2e-3
@@ -56,7 +57,10 @@ class Scorer:
         # Rows just inside the true corners can fit a little better by averaging out noise. So
         # where the corners do nearly as well, the data are separable, and the corners are right.
         corners = extreme_rows(self._pool.points, len(chosen)).chosen
-        allowed = _CORNER_ALLOWANCE * self._error(chosen)
+        error = self._error(chosen)
+        allowed = min(
+            _CORNER_ALLOWANCE * error, math.sqrt(error**2 + _CORNER_LOSS * (1 - error**2))
+        )
         if len(corners) == len(chosen) and self._error(corners) <= allowed:
             chosen = corners
         misfit = self._fit(chosen)[1][len(self._random) :]
@@ -169,7 +173,8 @@ class Scorer:
         for k in range(len(others)):
             shortfall = np.maximum(taken * mixes[:, k, None] - free[k], 0)
             estimate += shortfall * shortfall * costs[:, k, None]
-        totals = self._total(np.clip(estimate, bound[rest], without))
+        estimate = np.clip(estimate, bound[rest], without)
+        totals = self._total(estimate)
         return [int(k) for k in rest[np.argsort(totals, kind="stable")[:_SHORTLIST]]]
 
 
