@@ -1,7 +1,6 @@
 """What a device would refuse or ruin never becomes a task."""
 
 import math
-import time
 
 import numpy as np
 import pytest
@@ -15,7 +14,7 @@ from qdca_core.backends.registry import load_backend
 from qdca_core.errors import BackendError, InputError, TooLargeError
 from qdca_core.ir import CX, RY, Batch, Circuit
 from tests.devices import machine
-from tests.devices.documents import CEPHEUS, FORTE, own_documents
+from tests.devices.documents import CEPHEUS, FORTE, SV1, own_documents
 
 BAD_GATES = [
     (DeviceGate("ry", (0,), (1.0,)), "no native gate ry"),
@@ -77,10 +76,8 @@ def test_a_circuit_that_leaves_only_noise_is_refused(options, braket):
 @pytest.mark.parametrize("device", ["ionq/Forte-1", "rigetti/Cepheus-1-108Q"])
 def test_the_matrix_that_the_refusal_offers_does_fit(device):
     spec, rng = f"braket:{device}?emulate=true", np.random.default_rng(0)
-    started = time.process_time()
     with pytest.raises(TooLargeError, match="only noise") as refused:
         qdca.project(rng.normal(size=(4096, 128)), np.ones(128), spec)
-    assert time.process_time() - started < 10, "it was compiled before it was refused"
     rows, _, columns = str(refused.value).split("up to ")[1].split()[:3]
     matrix = rng.normal(size=(int(rows), int(columns)))
     assert qdca.project(matrix, matrix[0], spec, shots=100).shots == 100
@@ -91,3 +88,16 @@ def test_min_fidelity_lifts_the_refusal():
     with pytest.raises(TooLargeError, match="only noise"):
         qdca.project(matrix, matrix[0], spec)
     assert qdca.project(matrix, matrix[0], f"{spec}&min_fidelity=0", shots=10).shots == 10
+
+
+def test_a_huge_circuit_for_a_simulator_is_refused_before_it_is_compiled(braket, monkeypatch):
+    monkeypatch.setattr("qdca_core.backends.sampler.compile_divide", None)
+    matrix = np.random.default_rng(0).normal(size=(4096, 128))
+    with pytest.raises(TooLargeError, match="limit on amazon/sv1 is 100,000"):
+        qdca.project(matrix, matrix[0], f"braket:{SV1}?max_cost=99")
+
+
+def test_an_estimate_foretells_a_narrow_refusal():
+    matrix, spec = np.random.default_rng(0).uniform(size=(8, 4)), f"braket:{CEPHEUS}"
+    assert qdca.estimate(matrix, 3, backend=spec).refusal is None
+    assert "only noise" in qdca.estimate(matrix, 3, backend=f"{spec}?min_fidelity=0.65").refusal

@@ -200,7 +200,7 @@ def test_one_gate_past_the_limit(braket):  # metriq-gym#685
         return Batch.single(Circuit.measuring_all(2, *[CX(0, 1)] * gates), 100)
 
     assert len(backend.plan(batch(2000), 0)) == 1
-    with pytest.raises(TooLargeError, match=r"2,001 gates and .* takes 2,000"):
+    with pytest.raises(TooLargeError, match=r"2,001 gates and .* is 2,000"):
         backend.run(batch(2001), 0)
     assert braket.calls["create"] == 0
     raised = load_backend(f"braket:{FORTE}?min_fidelity=0&max_gates=5000")

@@ -8,6 +8,7 @@ import pytest
 from braket.aws import AwsQuantumTask
 
 import qdca_core as qdca
+from qdca_braket.devices.remote import RemoteBackend
 from qdca_braket.devices.tasks import request
 from qdca_core.backends.jobs import SpendingCapError, SubmissionRejectedError
 from qdca_core.backends.registry import load_backend
@@ -173,3 +174,13 @@ def test_the_factor_command_runs_on_a_device(arn, braket, cli, tmp_path):
     result = json.loads(done.out)
     assert sorted(result["anchors"]) == [0, 2]
     assert result["shots"] == sum(task.request["shots"] for task in braket.tasks)
+
+
+def test_an_adaptive_run_pays_one_task_fee_per_batch(braket, monkeypatch):
+    batches, plan = [], RemoteBackend.plan
+    monkeypatch.setattr(RemoteBackend, "plan", lambda *a: batches.append(a[1]) or plan(*a))
+    weights = np.random.default_rng(0).dirichlet([1, 1], 14)
+    matrix = np.vstack([np.eye(2), weights]) @ [[4, 1], [1, 3]]
+    result = qdca.factor(matrix, 2, backend=f"braket:{CEPHEUS}?max_cost=20", seed=0)
+    assert sorted(result.anchors) == [0, 1]
+    assert len(braket.tasks) == len(batches) < result.circuits

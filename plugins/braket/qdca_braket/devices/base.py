@@ -19,6 +19,8 @@ class DeviceBackend(Backend[Any]):
 
     options: DeviceOptions
     packages: tuple[str, ...] = ("qdca-braket", "amazon-braket-sdk")
+    connected = False
+    """Its profile came from the device itself."""
 
     @property
     @abstractmethod
@@ -35,7 +37,10 @@ class DeviceBackend(Backend[Any]):
         return self.compiler.compile(circuit).resources()
 
     def admit(self, step: DivideStep) -> None:
-        check_step(self.profile, step, self.options)
+        # In a real calibration, chosen qubits beat the median. And a paid run must be able to
+        # collect its results after the calibration has drifted.
+        lenient = self.connected or (self.compiler.verbatim and bool(self.options.calibration))
+        check_step(self.profile, step, self.options, lenient=lenient)
         super().admit(step)
 
     def programs(self, batch: Batch) -> list[Program]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from qdca_braket.devices.dialects import RIGETTI_RX_ANGLES
 from qdca_braket.devices.options import DeviceOptions
-from qdca_braket.devices.profile import GATE_LIMITS, Errors, Profile
+from qdca_braket.devices.profile import DEFAULT_GATE_LIMIT, GATE_LIMITS, Errors, Profile
 from qdca_braket.devices.program import DeviceGate, Program
 from qdca_core.api.plugin import Resources, divide_resources
 from qdca_core.errors import BackendError, InputError, TooLargeError
@@ -37,11 +37,14 @@ def check_program(profile: Profile, program: Program, options: DeviceOptions) ->
         raise _only_noise(profile, program.resources(), fidelity, options)
 
 
-def check_step(profile: Profile, step: DivideStep, options: DeviceOptions) -> None:
-    """Refuse, without compiling it, a step that `check_program` could not pass."""
+def check_step(
+    profile: Profile, step: DivideStep, options: DeviceOptions, *, lenient: bool
+) -> None:
+    """Refuse a step without compiling it. If `lenient`, a near miss is left to `check_program`."""
     size = divide_resources(step)
-    # Good qubits beat the median, so a near miss is left to the compiled circuit.
-    if (fidelity := typical_fidelity(profile, size)) < options.min_fidelity**2:
+    if (fidelity := typical_fidelity(profile, size)) < options.min_fidelity ** (
+        2 if lenient else 1
+    ):
         raise _only_noise(profile, size, fidelity, options)
     _check_count(profile, size.two_qubit_gates, options)
 
@@ -87,11 +90,11 @@ def _fault(profile: Profile, gate: DeviceGate, verbatim: bool) -> str | None:
 
 
 def _check_count(profile: Profile, gates: int, options: DeviceOptions) -> None:
-    limit = options.max_gates or GATE_LIMITS.get(profile.provider, math.inf)
+    limit = options.max_gates or GATE_LIMITS.get(profile.provider, DEFAULT_GATE_LIMIT)
     if gates > limit:
         raise TooLargeError(
-            f"the circuit has at least {gates:,} gates and {profile.name} takes {limit:,}; "
-            "if your account has another limit, give it as max_gates"
+            f"the circuit has at least {gates:,} gates and the limit on {profile.name} is "
+            f"{limit:,}; if your account takes more, give that as max_gates"
         )
 
 

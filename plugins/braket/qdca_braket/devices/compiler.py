@@ -15,8 +15,7 @@ from qdca_braket.devices.routes import Pair, Route
 from qdca_core.api.plugin import expand
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.installation import require
-from qdca_core.ir import CX, RY, RZ, Circuit, H, Qubits, X
-from qdca_core.synthesis import gates_only
+from qdca_core.ir import CX, GATES, RY, RZ, Circuit, H, Qubits, X
 
 if TYPE_CHECKING:
     from qdca_braket.devices.sabre import LatticeRouter
@@ -92,7 +91,7 @@ class _Fused:
     @classmethod
     def of(cls, circuit: Circuit) -> Self:
         pairs, before, pending = [], [], [IDENTITY] * circuit.num_qubits
-        for gate in expand(circuit.operations, gates_only):
+        for gate in expand(circuit.operations, lambda operation: isinstance(operation, GATES)):
             match gate:
                 case CX(control, target):
                     pairs.append((control, target))

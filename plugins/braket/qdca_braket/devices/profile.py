@@ -15,6 +15,7 @@ PROGRAM_SET = "braket.ir.openqasm.program_set"
 # Braket's API reports neither the fee for a QPU task nor a provider's limit on gates.
 TASK_FEE = 0.30
 GATE_LIMITS = {"ionq": 2_000, "rigetti": 20_000}
+DEFAULT_GATE_LIMIT = 100_000  # ours, where none is known: about 3 MB of OpenQASM
 
 _GATES_PER_CX_AND_QUBIT = 2
 

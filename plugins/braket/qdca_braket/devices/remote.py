@@ -39,8 +39,7 @@ _READERS = 8  # a program set has two files per circuit
 class RemoteBackend(DeviceBackend, JobBackend[Any]):
     """Answers from the offline profile until `connect`, and from the device itself after it."""
 
-    # A request can be under way for botocore's read time-out of 60 s, and search may lag behind.
-    find_delay = 120.0
+    find_delay = 60.0  # as long as botocore lets a request be under way
 
     def __init__(self, device: str, options: DeviceOptions) -> None:
         self.options, self.max_cost, self._arn = options, options.max_cost, arn_of(device)
@@ -90,7 +89,8 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
             # Results can still be collected from a device that no longer describes itself.
             if status == "ONLINE" or self._compiler is None:
                 raise BackendError(f"cannot use {self._arn}, which is {status}: {error}") from error
-        self._status, self._fresh_until = status, time.monotonic() + _FRESH_SECONDS
+        self.connected, self._status = True, status
+        self._fresh_until = time.monotonic() + _FRESH_SECONDS
 
     def plan(self, batch: Batch, seed: int) -> list[Task]:
         self.connect()
