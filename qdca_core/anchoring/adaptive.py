@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from qdca_core.anchoring import aiming, schedule
-from qdca_core.anchoring.geometry import EXACT, extreme_rows, outside_cone
+from qdca_core.anchoring.geometry import EXACT, doubts, extreme_rows, outside_cone
 from qdca_core.anchoring.meter import Meter, Tally
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
@@ -77,7 +77,8 @@ class AdaptiveSearch:
         if self._scorer and len(misfit := self._scorer.misfit(self._rng)):
             directions.append(aiming.at_anchors(problem, np.vstack([basis, misfit]), basis)[-1])
             wanted = np.r_[wanted, wanted.mean()]
-        shots = schedule.sweep(self._meter.budget, wanted, number)
+        blame = None if self._scorer or len(basis) < problem.rank else doubts(known, basis)[slots]
+        shots = schedule.sweep(self._meter.budget, wanted, number, blame)
         tallies = list(self._meter.run(np.array(directions), shots))
         self._schedule.learn(targets, tallies[: len(targets)])
         for tally in tallies:

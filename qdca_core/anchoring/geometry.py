@@ -73,6 +73,17 @@ def exposing_slopes(basis: Array) -> Array:
     return slopes / np.einsum("ij,ij->i", slopes, basis)[:, None]
 
 
+def doubts(points: Matrix, basis: Array) -> Array:
+    """For each row of `basis`, how strongly the points outside its cone blame that row.
+
+    A corner that falls short leaves out points that are mostly made of it.
+    """
+    weights = points @ exposing_slopes(basis).T
+    shortfall = np.maximum(-weights - EXACT, 0).sum(axis=1)
+    blame: Array = shortfall @ np.maximum(weights, 0) ** 2
+    return blame
+
+
 def _grow_volume(points: Matrix, chosen: list[int], squares: Array) -> list[int]:
     """Swap points in while that enlarges the simplex."""
     for _ in range(_MOST_SWAPS * len(chosen)):

@@ -10,6 +10,7 @@ from qdca_core.ir import Array
 
 MOST_SWEEPS = 24
 FIRST_HITS, DECISIVE_HITS, _MOST_HITS = 3, 40, 2000
+_EVEN_SHARE = 0.2
 _PLANNED_SWEEPS = 6  # a tight budget is spread over this many
 
 
@@ -18,10 +19,17 @@ def opening(budget: Budget, n: int, rank: int) -> Array:
     return budget.grant(np.array([2 * rank + math.log2(n)]), 1 / _PLANNED_SWEEPS)
 
 
-def sweep(budget: Budget, wanted: Array, number: int) -> Array:
-    """Grant a sweep's shots, holding enough back for the sweeps that may follow."""
+def sweep(budget: Budget, wanted: Array, number: int, doubts: Array | None = None) -> Array:
+    """Grant a sweep's shots, holding enough back for the sweeps that may follow.
+
+    If they do not cover what is `wanted`, most go to the circuits with the greatest `doubts`.
+    """
     last = number == MOST_SWEEPS - 1 or budget.left < budget.limit / (_PLANNED_SWEEPS - 1)
-    return budget.grant(wanted, 1 if last else 1 / max(2, _PLANNED_SWEEPS - number))
+    share = 1 if last else 1 / max(2, _PLANNED_SWEEPS - number)
+    if doubts is not None and doubts.any() and wanted.sum() > budget.left * share:
+        priority = _EVEN_SHARE / len(doubts) + (1 - _EVEN_SHARE) * doubts / doubts.sum()
+        wanted = priority * (budget.left * share + 1)
+    return budget.grant(wanted, share)
 
 
 def first_sweep_shots(n: int) -> float:
