@@ -6,10 +6,11 @@ import numpy as np
 import psutil
 
 from qdca_core.backends.contract import Outcomes
-from qdca_core.errors import TooLargeError
+from qdca_core.errors import BackendError, TooLargeError
 from qdca_core.ir import Array, Qubits
 
 _WORKING_COPIES = 6  # the state, an engine's buffers, and the probabilities drawn from it
+_NORM_TOLERANCE = 0.01  # single precision drifts over a long circuit
 
 
 @cache
@@ -54,6 +55,9 @@ def draw_outcomes(
     probabilities: Array, qubits: Qubits, shots: int, rng: np.random.Generator
 ) -> Outcomes:
     """Measure `qubits` of a state that has these basis-state probabilities."""
-    counts = draw(marginal(np.asarray(probabilities, np.float64), qubits), shots, rng)
+    chances = marginal(np.asarray(probabilities, np.float64), qubits)
+    if not abs((total := chances.sum()) - 1) < _NORM_TOLERANCE:
+        raise BackendError(f"the simulator's probabilities sum to {total:.3g}, not 1")
+    counts = draw(chances, shots, rng)
     seen = np.flatnonzero(counts)
     return Outcomes(seen, counts[seen])

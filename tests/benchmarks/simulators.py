@@ -68,7 +68,7 @@ def ours(backend, clock, matrix):
 
 def print_row(backend, n, seconds, peers, target):
     if not peers:
-        print(f"| `{backend}` | {n} | {seconds:.4f} | none runs | | | |", flush=True)
+        print(f"| `{backend}` | {n} | {seconds:.4f} | not run | | | |", flush=True)
         return
     mode = min(peers, key=peers.get)
     ratio = peers[mode] / seconds

@@ -12,7 +12,7 @@ import qdca_core as qdca
 from qdca_core import ir
 from qdca_core.backends.reference.simulator import final_probabilities, final_states
 from qdca_core.backends.registry import load_backend
-from qdca_core.errors import InputError, TooLargeError, UnsupportedOperationError
+from qdca_core.errors import BackendError, InputError, TooLargeError, UnsupportedOperationError
 from qdca_core.synthesis import compile_divide
 from tests.plugins.test_conformance import SIMULATORS
 
@@ -160,6 +160,14 @@ def test_a_precision_option_reaches_the_engine(spec):
     backend = load_backend(spec)
     error = np.abs(backend.states(batch) - final_states(batch)).max()
     assert 1e-10 < error < backend.capabilities.precision
+
+
+@pytest.mark.parametrize("factor", [0, 0.5, np.nan])
+def test_no_shots_are_drawn_from_a_broken_state(factor, monkeypatch):
+    backend = load_backend("qiskit")
+    monkeypatch.setattr(backend, "evolver", lambda gates, width: lambda state: state * factor)
+    with pytest.raises(BackendError, match="not 1"):
+        qdca.project(np.eye(2), [1, 0], backend)
 
 
 def test_listing_devices_imports_no_sdk():
