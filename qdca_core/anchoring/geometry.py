@@ -70,7 +70,8 @@ def exposing_slopes(basis: Array) -> Array:
         residual = row - cone_fit(row[None], others)[0][0] @ others
         if residual @ residual > _TIE**2 * (row @ row):  # else no function exposes it
             slopes[k] = residual
-    return slopes / np.einsum("ij,ij->i", slopes, basis)[:, None]
+    slopes /= np.einsum("ij,ij->i", slopes, basis)[:, None]
+    return slopes
 
 
 def doubts(points: Matrix, basis: Array) -> Array:

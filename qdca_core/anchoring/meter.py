@@ -89,7 +89,7 @@ class Budget:
         if limits.paid:
             wanted = self._worth_the_fee(wanted)
         spare = max(int(self.left * share) - limits.min_shots * len(wanted), 0)
-        extra = np.maximum(np.ceil(wanted) - limits.min_shots, 0)
+        extra = np.clip(np.ceil(wanted) - limits.min_shots, 0, 2 * spare + 1)
         # Small requests are met in full, and the large ones share the rest equally.
         ordered = np.sort(extra)
         caps = (spare - np.cumsum(ordered) + ordered) / np.arange(len(extra), 0, -1)

@@ -31,7 +31,7 @@ class Pool:
     @property
     def complete(self) -> bool:
         """Whether the samples have put every row forward."""
-        return np.count_nonzero(self._named) == len(self._problem.live)
+        return int(np.count_nonzero(self._named)) == len(self._problem.live)
 
     def basis(self, positions: list[int]) -> Array:
         return dense(self.points[positions])

@@ -9,13 +9,13 @@ import scipy.linalg
 from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
 from qdca_core.anchoring.geometry import EXACT, extreme_rows
 from qdca_core.anchoring.operator import Operator
-from qdca_core.anchoring.rows import Matrix, Rows, reciprocal, scaled, squared_norms
+from qdca_core.anchoring.rows import Matrix, Rows, reciprocal, scaled
+from qdca_core.anchoring.survey import Survey
 from qdca_core.errors import InputError
 from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
 
-_SURVEYED_ROWS = 1024
-_TOLERATED_NOISE = 0.03  # relative to a row; fainter rows are not scaled up any further
+_FEW_ROWS = 64  # up to which counting the anchors among all rows is quick
 _SPARE_VALUES = 2  # singular values kept beyond those that the rank needs
 _WHOLE_SPECTRUM = 1 << 22  # entries, up to which the paper's operator is not cut
 
@@ -68,7 +68,7 @@ class Problem:
     @cached_property
     def _centred(self) -> Operator:
         masses = self.sizes.masses
-        factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._noise_floor())), 0)
+        factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._survey.noise_floor)), 0)
         return Operator.centred(self.rows, factors, self.sizes.sums)
 
     @cached_property
@@ -87,36 +87,15 @@ class Problem:
         return centre, replace(operator, centre=centre).spectrum(span)
 
     @cached_property
-    def _survey(self) -> tuple[Array, Array]:
-        """Evenly spread rows, and how far off their leading `rank` dimensions each one lies."""
-        count = min(_SURVEYED_ROWS, max(self.rows.block_size, 4 * self.rank))
-        indices = self.live[:: -(-len(self.live) // count)]
-        norms = self.sizes.norms[indices]
-        # Bright rows set the dimensions, but no row is so faint that rounding would lose it.
-        say = np.clip(norms / np.quantile(norms, 0.9), 0.01, 1)
-        block = scaled(self.rows[indices], say / norms)
-        operator = Operator.uncentred(Rows(block), np.ones(len(indices)))
-        inside = squared_norms(block @ operator.leading_vectors(self.rank)[1])
-        return indices, np.sqrt(np.maximum(1 - inside * reciprocal(squared_norms(block)), 0))
-
-    def _noise_floor(self) -> float:
-        """The row sum under which rows are too noisy to be scaled all the way up."""
-        indices, noise = self._survey
-        masses = self.sizes.masses[indices]
-        faint = masses <= np.quantile(masses, 0.25)
-        if np.median(noise[faint]) < _TOLERATED_NOISE / 10:
-            return 0.0
-        floor = np.median((noise * masses)[faint]) / _TOLERATED_NOISE
-        return float(min(floor, np.quantile(masses, 0.9)))
+    def _survey(self) -> Survey:
+        return Survey.of(self.rows, self.sizes, self.rank)
 
     def anchors_needed(self) -> int:
         """`rank`, or the smaller number of anchors that reproduces every row.
 
         This is classical work, and only the number leaves it.
         """
-        if np.median(self._survey[1]) > 10 * EXACT:
-            return self.rank
-        if len(extreme_rows(self.points(self._survey[0]), self.rank).chosen) == self.rank:
+        if self._survey.full_rank:
             return self.rank
         operator = Operator.uncentred(self.rows, reciprocal(self.sizes.masses))
         spectrum = operator.spectrum(operator.leading_vectors(self.rank)[1])
@@ -130,13 +109,15 @@ def prepare(values: Matrix, rank: int, usable: Array | None = None) -> Problem:
     if 0 in rows.shape:
         raise InputError(f"the matrix is empty: {rows.shape[0]} x {rows.shape[1]}")
     problem = Problem(rows, measure(rows), rank)
-    if rank > (live := len(problem.live)):
+    live = len(problem.live)
+    if rank > live > _FEW_ROWS:
         raise RankTooHighError(
             f"rank {rank} is more than the {live} non-zero rows, and anchors are rows: at most "
             f"{live} anchors suffice. If the columns are the candidates, transpose the matrix",
             live,
         )
-    if (needed := problem.anchors_needed()) < rank:
+    needed = (problem if rank <= live else replace(problem, rank=live)).anchors_needed()
+    if needed < rank:
         suffice = "1 anchor suffices" if needed == 1 else f"{needed} anchors suffice"
         raise RankTooHighError(
             f"rank {rank} is more than the data need: {suffice} to reproduce every row", needed

@@ -15,13 +15,17 @@ _ENTRIES_PER_BLOCK = 1 << 19
 _FEWEST_PER_BLOCK = 32  # thinner blocks make matrix products slow
 
 
+def is_sparse(matrix: Matrix) -> bool:
+    return scipy.sparse.issparse(matrix)
+
+
 def dense(matrix: Matrix) -> Array:
-    result: Array = matrix.toarray() if scipy.sparse.issparse(matrix) else matrix
+    result: Array = matrix.toarray() if is_sparse(matrix) else matrix
     return result
 
 
 def squared_norms(matrix: Matrix) -> Array:
-    if scipy.sparse.issparse(matrix):
+    if is_sparse(matrix):
         return np.asarray(matrix.multiply(matrix).sum(axis=1))
     squares: Array = np.einsum("ij,ij->i", matrix, matrix)
     return squares
@@ -29,13 +33,13 @@ def squared_norms(matrix: Matrix) -> Array:
 
 def scaled(matrix: Matrix, factors: Array) -> Matrix:
     """Each row times its factor."""
-    if scipy.sparse.issparse(matrix):
+    if is_sparse(matrix):
         return scipy.sparse.diags_array(factors) @ matrix
     return matrix * factors[:, None]
 
 
 def stacked(blocks: list[Matrix]) -> Matrix:
-    if scipy.sparse.issparse(blocks[0]):
+    if is_sparse(blocks[0]):
         return scipy.sparse.vstack(blocks, format="csr")
     return np.vstack(blocks)
 
@@ -50,12 +54,13 @@ class Rows:
     """The rows of `values` as float64, never all at once. Unusable rows read as zeros."""
 
     def __init__(self, values: Matrix, usable: Array | None = None) -> None:
-        self.sparse = scipy.sparse.issparse(values)
+        self.sparse = is_sparse(values)
         self._values: Matrix = scipy.sparse.csr_array(values) if self.sparse else np.asarray(values)
         self._usable = usable
         self.shape: tuple[int, int] = self._values.shape
-        n, m = self.shape
-        width = self._values.nnz // max(n, 1) if self.sparse else m
+        width = self._values.size // max(
+            self.shape[0], 1
+        )  # a sparse array's size is its stored entries
         self.block_size = max(_FEWEST_PER_BLOCK, _ENTRIES_PER_BLOCK // max(width, 32))
 
     def __getitem__(self, which: slice | Array) -> Matrix:

@@ -51,7 +51,8 @@ class Schedule:
 
     def wanted(self, targets: Sequence[int | None], evidence: Mapping[int, Tally]) -> Array:
         """Shots to aim at each of these anchors, given the `evidence` that it has already."""
-        held = np.array([evidence[k].top if k in evidence else 0 for k in targets])
+        tops: dict[int | None, float] = {k: tally.top for k, tally in evidence.items()}
+        held = np.array([tops.get(k, 0) for k in targets])
         rates = np.array([self._shots_per_hit.get(k, self._usual) for k in targets])
         shots: Array = np.maximum(self._hits - held, self._hits / 3) * rates
         return shots

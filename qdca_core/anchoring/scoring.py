@@ -121,7 +121,7 @@ class Scorer:
     def _fit(self, chosen: list[int]) -> tuple[Array, Array]:
         gram = np.eye(len(chosen))
         gram[:, :-1] = self._overlaps(chosen[:-1])[chosen]
-        gram[:-1, -1] = gram[-1, :-1]
+        gram[:-1, -1:] = gram[-1:, :-1].T
         unknown = np.ones(len(self._squares), bool)
         guess = np.reshape([self._used.get(k, unknown) for k in chosen], (-1, len(unknown))).T
         return fit_products(gram, self._products[chosen].T, self._squares, guess)

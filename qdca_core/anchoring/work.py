@@ -50,9 +50,12 @@ def _adaptive(problem: Problem, budget: Budget) -> Iterator[Array]:
     shots_per_hit = (1 + n / rank**2) * np.mean((values[0] / values) ** 2)
     first, last = schedule.first_sweep_shots(n), schedule.DECISIVE_HITS * shots_per_hit
     sweeps = max(1, math.ceil(math.log2(n / rank)))
-    for number, shots in enumerate(np.geomspace(first, max(first, last), _USUAL_SWEEPS)[:sweeps]):
+    plan, before = np.geomspace(first, max(first, last), _USUAL_SWEEPS)[:sweeps], budget.spent
+    for number, shots in enumerate(plan):
         if not budget.exhausted:
             yield schedule.sweep(budget, np.full(rank, shots), number)
+    if (held_back := plan.sum() - (budget.spent - before) / rank) > 0 and not budget.exhausted:
+        yield budget.grant(np.full(rank, held_back))
 
 
 def _paper(problem: Problem, budget: Budget) -> Iterator[Array]:

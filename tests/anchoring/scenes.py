@@ -27,6 +27,16 @@ def muufl(data):
     return file["hsi_sub"].reshape(-1, 72).astype(float), reference
 
 
+# The loader, factor's settings, and the most that the median angle and error in percent may be.
+TARGETS = {
+    "Samson": (samson, {}, 2.1, 2.9),
+    "Samson, 10,000 shots": (samson, {"max_shots": 10_000}, 2.4, 3.0),
+    "HySU Large": (hysu, {}, 2.3, 1.7),
+    "MUUFL": (muufl, {}, 5.5, 3.9),
+}
+OUTLIERS = ("saturated", "random", "spiked")
+
+
 def swimmer(data):
     return scipy.io.loadmat(data / "nmfbook/Swimmer.mat")["X"]
 
@@ -43,7 +53,7 @@ def middle_points(rng, push=0.25, m=200, rank=20):
     return np.vstack([basis, middles + push * (middles - basis.mean(axis=0))])
 
 
-def with_outliers(matrix, rng, kind="saturated"):
+def with_outliers(matrix, rng, kind):
     """`matrix` followed by outlier rows, 0.1% as many."""
     shape, top = (-(-len(matrix) // 1000), matrix.shape[1]), matrix.max()
     typical = matrix[rng.choice(len(matrix), shape[0])]

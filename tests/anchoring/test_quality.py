@@ -1,0 +1,78 @@
+"""Noisy and real data, all under the default settings."""
+
+import numpy as np
+import pytest
+import scipy.io
+
+import qdca_core as qdca
+from qdca_core.anchoring.synthetic import separable
+from tests.anchoring import scenes
+
+
+def runs(matrix, reference, seeds=range(5), **settings):
+    """Each seed's mean spectral angle and error in percent."""
+    results = [qdca.factor(matrix, len(reference), seed=seed, **settings) for seed in seeds]
+    return np.array([(scenes.angles(r.basis, reference).mean(), 100 * r.error) for r in results])
+
+
+@pytest.mark.parametrize(("load", "settings", "angle", "error"), scenes.TARGETS.values())
+def test_real_scenes(shared, load, settings, angle, error):
+    scores = runs(*load(shared("data")), range(10), **settings)
+    assert (np.median(scores, axis=0) <= [angle, error]).all()
+    assert scores[:, 1].max() <= 1.15 * np.median(scores[:, 1])
+
+
+@pytest.mark.parametrize("kind", scenes.OUTLIERS)
+@pytest.mark.parametrize("load", [scenes.samson, scenes.muufl])
+def test_outliers_do_not_become_anchors(shared, load, kind):
+    matrix, reference = load(shared("data"))
+    for seed in range(3):
+        spoilt = scenes.with_outliers(matrix, np.random.default_rng(seed), kind)
+        assert qdca.factor(spoilt, len(reference), seed=seed).anchors.max() < len(matrix)
+
+
+def test_every_limb_of_the_swimmer(shared):
+    matrix = scenes.swimmer(shared("data"))
+    result = qdca.factor(matrix, 16, seed=0)
+    assert (result.converged, scenes.limbs_found(matrix, result.anchors)) == (True, 16)
+    with pytest.raises(qdca.InputError, match="16 anchors suffice"):
+        qdca.factor(matrix, 17)
+
+
+def test_text_is_fitted_as_well_as_by_successive_projection(shared):
+    matrix = scipy.io.loadmat(shared("data/nmfbook/classic.mat"))["X"]
+    assert qdca.factor(matrix, 20, seed=0).error < 0.95
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_middle_points(seed):
+    matrix = scenes.middle_points(np.random.default_rng(seed))
+    assert qdca.factor(matrix, 20, seed=seed).anchors.tolist() == list(range(20))
+
+
+@pytest.mark.parametrize("noise", [1e-5, 1e-3, 1e-2])
+def test_slight_noise_leaves_the_true_anchors(noise):
+    for seed in range(3):
+        matrix, anchors = separable(4096, 64, 3, seed, noise)
+        result = qdca.factor(matrix, 3, seed=seed)
+        assert (result.converged, result.anchors.tolist()) == (True, anchors.tolist())
+
+
+def test_one_anchor_of_noisy_rows_is_a_central_one():
+    matrix, _ = separable(2000, 20, 3, 0, noise=0.01)
+    values = np.linalg.svd(matrix, compute_uv=False)
+    assert qdca.factor(matrix, 1, seed=0).error < 1.05 * np.linalg.norm(
+        values[1:]
+    ) / np.linalg.norm(values)
+
+
+@pytest.mark.parametrize("counts", [True, False])
+def test_faint_noisy_genes_do_not_hide_the_markers(counts):
+    matrix, shares = scenes.expression(np.random.default_rng(0), counts=counts)
+    assert runs(matrix, shares, range(3))[:, 0].max() < 5
+
+
+def test_a_material_in_one_pixel_of_a_hundred_is_found():
+    for seed in range(3):
+        matrix, spectra = scenes.scene(np.random.default_rng(seed), [0.33, 0.33, 0.33, 0.01])
+        assert scenes.angles(qdca.factor(matrix, 4, seed=seed).basis, spectra).max() < 3
