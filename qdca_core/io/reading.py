@@ -30,6 +30,7 @@ _ENVI = _Format("ENVI", "envi")
 _TIFF = _Format("TIFF", "tiff")
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"), _TEXT),
+    **dict.fromkeys((".gct", ".gct.gz"), _TEXT),
     **dict.fromkeys((".xlsx", ".xlsm"), _EXCEL),
     ".npy": _Format("NumPy", "npy"),
     ".npz": _Format("NumPy archive", "npz", ("var",)),
@@ -64,7 +65,7 @@ def read(
         decimal: A table's decimal mark.
         encoding: A text file's encoding, if not UTF-8.
     """
-    file = Path(path).expanduser()
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
     options = ReadOptions(
         var, transpose, missing, header, label_columns, skip_lines, decimal, encoding
     )

@@ -1,8 +1,11 @@
 """Reading every row of a table, quickly where it is plain and cell by cell where it is not."""
 
 import math
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
 from qdca_core.io.dataset import Dataset
@@ -10,11 +13,13 @@ from qdca_core.io.limits import check_array
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.tables.cells import Cell, Kind, as_text, kind, number, shown
 from qdca_core.io.tables.layout import find_layout
+from qdca_core.io.tables.naming import is_axis
 from qdca_core.io.tables.rows import Block, Layout, Rows
-from qdca_core.io.tables.summaries import count_data_rows
+from qdca_core.io.tables.summaries import count_data_rows, unassigned_reads
 from qdca_core.io.tables.survey import filled_width
 
 _BLOCK_CELLS = 50_000
+_AXIS_ROWS = 100
 
 
 def read_table(rows: Rows, options: ReadOptions) -> Dataset:
@@ -35,13 +40,31 @@ def read_table(rows: Rows, options: ReadOptions) -> Dataset:
         else:
             row_labels += (", ".join(filter(None, parts)) for parts in zip(*labels, strict=True))
     names = layout.header and [layout.header[column] for column in layout.value_columns]
+    _refuse_repeated_axis(rows, layout, row_labels, values[:count])
     height = count_data_rows(values[:count], row_labels)
     width = count_data_rows(values[:height].T, names)
-    return Dataset(
+    dataset = Dataset(
         values[:height, :width],
         row_labels=row_labels[:height] or None,
         column_labels=names and names[:width],
     )
+    unassigned = unassigned_reads(row_labels[:height])
+    if not unassigned.any():
+        return dataset
+    if not options.transpose:
+        return dataset.without(unassigned)
+    genes = list(compress(row_labels, ~unassigned))
+    return replace(dataset, values=dataset.values[~unassigned], row_labels=genes)
+
+
+def _refuse_repeated_axis(
+    rows: Rows, layout: Layout, labels: list[str], values: NDArray[np.float64]
+) -> None:
+    """Spectrometers export each sample with its own copy of the wavelengths."""
+    axis = np.array([number(label, layout.decimal) for label in labels[:_AXIS_ROWS]], float)
+    if is_axis(axis) and (copies := (axis == values[: len(axis)].T).all(axis=1)).any():
+        place = rows.place(layout.body.start, layout.value_columns[copies.argmax()])
+        raise InputError(f"{place} repeats the column that names the rows; keep only the first")
 
 
 class _CarefulReader:

@@ -1,11 +1,21 @@
 """Finding a table's header, if it has one, and the row at which its data start."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 from qdca_core.errors import InputError
 from qdca_core.io.tables.cells import Cell, Kind, as_text, is_quantity, kind, shown
-from qdca_core.io.tables.naming import Verdict, is_axis, is_ordered, judge, names_axis, names_key
+from qdca_core.io.tables.naming import (
+    Verdict,
+    is_axis,
+    is_ordered,
+    judge,
+    names_axis,
+    names_design,
+    names_key,
+    names_subject,
+)
 from qdca_core.io.tables.survey import Survey, at, filled_width
 
 _ENVI_PLOT_COLUMN = re.compile(r"Column \d+: (.*?)(?:~~.*)?")
@@ -99,7 +109,18 @@ def _first_row_is_header(survey: Survey, has_text_header: bool) -> bool:
     if has_text_header:
         # A title or band names may stand over the wavelengths, but most likely this row is data.
         keyed = by_corner is Verdict.NAMES and (verdict is not Verdict.MEASURED or is_axis(line))
-        return names_axis(corner) or keyed or verdict is Verdict.NAMES
+        if names_axis(corner) or keyed or verdict is Verdict.NAMES:
+            return True
+        unnamed = corner == "" and by_corner is Verdict.NAMES
+        if unnamed or _stands_out(survey, corner, names_design):
+            place = survey.rows.lines[survey.first]
+            raise InputError(
+                f"line {place} could be a second row of column names or data; say "
+                f"--skip-lines {place - 1} --header if it is names, or --header alone if it is data"
+            )
+        return False
+    if by_corner is None and verdict is Verdict.MEASURED:
+        by_corner = Verdict.UNCLEAR if _stands_out(survey, corner, names_subject) else None
     verdict = by_corner or verdict
     if verdict is Verdict.UNCLEAR:
         opening = ", ".join(shown(cell) for cell in cells[survey.left : survey.left + 4])
@@ -108,6 +129,12 @@ def _first_row_is_header(survey: Survey, has_text_header: bool) -> bool:
             "say which with --header or --no-header"
         )
     return verdict is Verdict.NAMES
+
+
+def _stands_out(survey: Survey, corner: str, is_heading: Callable[[str], bool]) -> bool:
+    """Whether the first row's label reads as a heading, and the labels below it do not."""
+    below = (as_text(at(cells, survey.left)) for cells in survey.below)
+    return is_heading(corner) and not any(map(is_heading, below))
 
 
 def _judge_corner(survey: Survey, cells: list[Cell], corner: str) -> Verdict | None:

@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
 from qdca_core.io.tables.cells import Kind, kind, shown
-from qdca_core.io.tables.naming import Verdict, holds_codes, is_axis, is_ordered, judge, judge_named
+from qdca_core.io.tables.naming import (
+    Verdict,
+    holds_codes,
+    is_axis,
+    is_ordered,
+    judge,
+    judge_named,
+    names_annotation,
+    names_place,
+    wavelength_in,
+)
 from qdca_core.io.tables.survey import Survey, at
 
 _MAX_ROWS = 100
@@ -28,13 +38,18 @@ def find_keys(survey: Survey, header: list[str] | None, body: range, short: bool
         name = header[column] if header else None
         if name == "" and column == survey.left:
             verdict = Verdict.UNCLEAR if short and not is_ordered(numbers[i]) else Verdict.NAMES
+        elif header and names_annotation(header[column]):
+            placed = any(map(names_place, header[: column + 1]))
+            verdict = Verdict.NAMES if placed else Verdict.UNCLEAR
         else:
             verdict = _judge_column(name, numbers[i], numbers[i + 1 :])
         if verdict is Verdict.MEASURED:
             break
         if verdict is Verdict.UNCLEAR:
             opening = ", ".join(shown(at(cells, column)) for cells in sample[:3])
-            _ask(survey, f"column {column + 1} ({opening}...)", column, column)
+            # Such as "gene, start, end, strand": one answer settles them all.
+            last = max(c for c in (column, *survey.label_columns) if c < columns[-1])
+            _ask(survey, f"column {column + 1} ({opening}...)", column, last)
         keys.append(column)
     data = columns[len(keys) :]
     # Such as "gene, chromosome, start, end, strand" before the counts.
@@ -49,12 +64,13 @@ def find_keys(survey: Survey, header: list[str] | None, body: range, short: bool
 
 def _named_among_wavelengths(survey: Survey, header: list[str]) -> list[int]:
     """In "x, y, octane, 900, 902, ...", the spectrum is under the numbers."""
+    header = list(map(wavelength_in, header))
     numbered = [column for column in survey.value_columns if kind(header[column]) is Kind.NUMBER]
     mostly = 2 * len(numbered) > len(survey.value_columns)
     if mostly and is_axis(survey.numbers([header], numbered)[0]):
         named = (c for c in survey.value_columns if kind(header[c]) is Kind.TEXT)
-        unnamed_first = [survey.left] if header[survey.left] == "" else []
-        return sorted({*named, *unnamed_first} & {*survey.value_columns})
+        unnamed_first = (c for c in survey.value_columns if c < numbered[0] and header[c] == "")
+        return sorted({*named, *unnamed_first})
     return []
 
 

@@ -7,7 +7,7 @@ from qdca_core.io.tables.header import find_header
 from qdca_core.io.tables.keys import find_keys
 from qdca_core.io.tables.rows import Layout, Rows
 from qdca_core.io.tables.summaries import names_summary
-from qdca_core.io.tables.survey import Survey
+from qdca_core.io.tables.survey import Survey, filled_width
 
 
 def find_layout(rows: Rows, options: ReadOptions) -> Layout:
@@ -56,6 +56,8 @@ def _is_footer(survey: Survey, row: int) -> bool:
         return False
     if lead.endswith(":") or lead.split()[0] == "#":
         return True
+    if labelled and kinds[Kind.MISSING] == columns and filled_width(cells) == survey.right:
+        return False  # a row of NA
     if kinds[Kind.NUMBER]:
         return len(cells) != survey.width and (kinds[Kind.TEXT] > 0 or survey.rows.follows_gap(row))
     return len(cells) != survey.width or kinds[Kind.TEXT] < columns or survey.rows.follows_gap(row)

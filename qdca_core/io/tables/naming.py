@@ -6,16 +6,35 @@ from enum import Enum
 import numpy as np
 from numpy.typing import NDArray
 
-_AXIS = r"wave ?(?:length|number)s?|wvl|wl|lambda|λ|nm|raman shift|m/z|frequency|band|channel"
+_AXIS = (
+    r"wave ?(?:length|number)s?|wvl|wl|lambda|λ|nm|cm-1|raman ?shift|chemical shift|ppm|m/?z"
+    r"|2 ?theta|frequency|band|channel"
+)
 _KEY = (
     r"id|index|idx|no|nr|#|row|name|label|class|target|group|sample|subject|patient|gene|probe|cell"
     r"|barcode|feature|spectrum|material|pixel|time|timestamp|date|year|unnamed: 0"
 )
 _UNIT = r"(?: ?[(\[].*[)\]]| (?:in |/ ?)?(?:nm|[uµμ]m|cm-1|hz|m?s|min))?"
 _AXIS_NAME = re.compile(rf"(?:{_AXIS}){_UNIT}")
-_KEY_NAME = re.compile(rf"(?:{_KEY})s?(?: ?(?:id|name|no|nr|number|#))?{_UNIT}|.* id|entrez.*")
+_KEY_NAME = re.compile(
+    rf"(?:{_KEY})s?(?: ?(?:id|name|no|nr|number|#))?{_UNIT}|.* id|id ref|entrez.*"
+)
 _CODE_NAME = re.compile(r"label|class|target|group|(?:.* )?id")
 _CAMEL_ID = re.compile(r".*[a-z]I[Dd]")
+# Where a feature lies in a genome or a mass spectrum.
+_PLACE = re.compile(r"#?chr(?:om|omosome)?|(?:row |average )?m/?z(?: ?(?:med|min|max))?")
+# These usually describe a row, head the rows' names or describe a sample, but may also be data.
+_ANNOTATION = re.compile(
+    r"(?:chrom|gene|tx|transcript|effective)? ?(?:start|end|length)|pos|position|total|sum"
+    rf"|base ?mean|(?:row |average )?(?:rt|retention time)(?: ?(?:med|min|max))?{_UNIT}"
+)
+_SUBJECT = re.compile(
+    r"(?:.* )?symbol|protein|peptide|transcript|taxon|taxa|species|otu|asv|metabolite|compound"
+    r"|term|word|document|site|item"
+)
+_DESIGN = re.compile(rf"(?:dose|time ?point|day|hour|age|rep|replicate|batch|condition)s?{_UNIT}")
+# R puts an X before a heading that is a number.
+_READING = re.compile(r"X(\d{3,}(?:\.\d+)?)|(\d+(?:\.\d+)?) ?(?:nm|[uµμ]m|cm-1)")
 
 _CONVINCING_LENGTH = 8
 
@@ -37,6 +56,30 @@ def names_axis(name: str) -> bool:
 def names_key(name: str) -> bool:
     """Whether a column with this heading identifies its rows."""
     return bool(names_axis(name) or _KEY_NAME.fullmatch(_words(name)) or _CAMEL_ID.fullmatch(name))
+
+
+def names_annotation(name: str) -> bool:
+    return names_place(name) or _ANNOTATION.fullmatch(_words(name)) is not None
+
+
+def names_place(name: str) -> bool:
+    return _PLACE.fullmatch(_words(name)) is not None
+
+
+def names_subject(name: str) -> bool:
+    """Whether this is more often the heading over the rows' names than one of them."""
+    return _SUBJECT.fullmatch(_words(name)) is not None
+
+
+def names_design(name: str) -> bool:
+    """Whether a row of this name usually describes the samples."""
+    return _DESIGN.fullmatch(_words(name)) is not None
+
+
+def wavelength_in(name: str) -> str:
+    """The number in a heading such as "900 nm" or "X900"; any other heading as it is."""
+    match = _READING.fullmatch(name)
+    return (match[1] or match[2]) if match else name
 
 
 def judge_named(name: str, column: NDArray[np.float64]) -> Verdict | None:

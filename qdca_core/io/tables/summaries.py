@@ -1,5 +1,6 @@
 """Totals and means that a spreadsheet keeps in its last rows or columns."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -15,10 +16,28 @@ _SUMMARIES: dict[str, Callable[..., Any]] = {
     "min": np.min,
     "max": np.max,
 }
+# HTSeq and STAR list the reads that they gave to no gene among the genes.
+_UNASSIGNED = frozenset(
+    [
+        "__no_feature",
+        "__ambiguous",
+        "__too_low_aQual",
+        "__not_aligned",
+        "__alignment_not_unique",
+        "N_unmapped",
+        "N_multimapping",
+        "N_noFeature",
+        "N_ambiguous",
+    ]
+)
 
 
 def _key(label: str) -> str:
-    return label.lower().rstrip(":")
+    return re.sub(r"(?:row|column)[ _]|[ _](?:counts?|reads)$|:$", "", label.lower())
+
+
+def unassigned_reads(labels: Sequence[str]) -> NDArray[np.bool_]:
+    return np.fromiter((label in _UNASSIGNED for label in labels), bool, len(labels))
 
 
 def names_summary(label: str) -> bool:

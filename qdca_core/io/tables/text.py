@@ -24,7 +24,8 @@ _DELIMITERS = "\t;|, "
 # What a line must hold for a decimal point not to be taken for granted.
 _IN_DOUBT = {",": r'"[^",]*,\d[^"]*"', ";": r"[.,]\d", "\t": r",\d|\.\d{3}(?!\d)"}
 _SWAP_MARKS = str.maketrans(",.", ".,")
-_FILLED = re.compile(r'[^\s,;|"]').search
+# Neither blank nor a note of a GEO series matrix, many of which hold a number per sample.
+_FILLED = re.compile(r'(?!![Ss]eries_|!Sample_)[\s,;|"]*[^\s,;|"]').match
 _BYTES_PER_CHARACTER = 2  # the text, and then its numbers
 _READ_SIZE = 1 << 24
 

@@ -1,0 +1,104 @@
+"""Numbers that laboratory software writes beside its measurements are not taken for data."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from qdca_core.errors import InputError
+from qdca_core.io import read
+
+COUNTS = np.random.default_rng(0).integers(0, 900, (12, 10))
+SAMPLES = ",".join("abcdefghij")
+BANDS = range(900, 1000, 10)
+
+
+def body(lead="G{i}", tail=""):
+    """The counts, between cells that may use the row's number, a scrambled one, and its sum."""
+    return "".join(
+        f"{lead},{','.join(map(str, row))}{tail}\n".format(i=i, k=i * 37 % 23, total=row.sum())
+        for i, row in enumerate(COUNTS)
+    )
+
+
+@pytest.fixture
+def table(tmp_path):
+    def read_text(text, name="t.csv", **options):
+        (tmp_path / name).write_text(text)
+        return read(tmp_path / name, **options)
+
+    return read_text
+
+
+PLAIN = f"gene,{SAMPLES}\n{body()}"
+CLEAR = {
+    "featureCounts": f"Geneid,Chr,Start,End,Strand,Length,{SAMPLES}\n"
+    + body("G{i},chr1,1{k},9{k},+,8{k}"),
+    "peaks": f"chr,start,end,{SAMPLES}\n" + body("chr1,1{k},9{k}"),
+    "mass features": f"mz,rt,{SAMPLES}\n" + body("1{k}.25,{k}.5"),
+    "chemical shifts": f"ppm,{SAMPLES}\n" + body("{i}.5"),
+    "total counts": f"gene,{SAMPLES},Total counts\n" + body(tail=",{total}"),
+    "map": f",,{','.join(map(str, BANDS))}\n" + body("{i}.5,{k}.5"),
+    "units": f"conc,{','.join(f'{band} nm' for band in BANDS)}\n" + body("{k}.5"),
+    "R": f"octane,{','.join(f'X{band}' for band in BANDS)}\n" + body("8{k}.5"),
+    "GEO": f"!Sample_taxid{',9606' * 10}\n!series_matrix_table_begin\nID_REF,{SAMPLES}\n"
+    + body("78{k}")
+    + "!series_matrix_table_end\n",
+}
+
+
+@pytest.mark.parametrize("text", CLEAR.values(), ids=CLEAR)
+def test_annotations_are_left_out(table, text):
+    assert_array_equal(table(text).values, COUNTS)
+
+
+def test_a_gct_file(table):
+    text = f"#1.2\n12,10\nName,Description,{SAMPLES}\n" + body("ENSG{i},G{i}")
+    assert_array_equal(table(text.replace(",", "\t"), "t.gct").values, COUNTS)
+
+
+HOURS = "0,0,2,2,6,6,24,24,48,48"
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "as_names", "as_data"),
+    [
+        (
+            f"gene,length,{SAMPLES}\n" + body("G{i},8{k}"),
+            "--label-columns 2",
+            {"label_columns": 2},
+            {"label_columns": 1},
+        ),
+        (f"Symbol,{HOURS}\n{body()}", "--no-header", {"header": True}, {"header": False}),
+        *(
+            (
+                f"gene,{SAMPLES}\n{corner},{HOURS}\n{body()}",
+                "--skip-lines 1 --header",
+                {"skip_lines": 1, "header": True},
+                {"header": True},
+            )
+            for corner in ("dose", "")
+        ),
+    ],
+)
+def test_what_may_be_either_is_asked(table, text, flag, as_names, as_data):
+    with pytest.raises(InputError, match=flag):
+        table(text)
+    assert_array_equal(table(text, **as_names).values, COUNTS)
+    assert table(text, **as_data).values.size > COUNTS.size
+
+
+def test_unassigned_reads_are_not_genes(table):
+    text = f"{PLAIN}__no_feature{',90000' * 10}\n"
+    assert table(text).usable.tolist() == [True] * 12 + [False]
+    assert_array_equal(table(text, transpose=True).values, COUNTS.T)
+
+
+def test_a_last_row_of_na_is_no_footer(table):
+    with pytest.raises(InputError, match=r"line 14.*no value"):
+        table(f"{PLAIN}G12{',NA' * 10}\n")
+
+
+def test_a_wavelength_column_for_each_sample_is_refused(table):
+    pairs = "".join(f"{band},0.{band % 7},{band},0.{band % 9}\n" for band in BANDS)
+    with pytest.raises(InputError, match="column 3 repeats"):
+        table(f"nm,Abs,nm,Abs\n{pairs}")
