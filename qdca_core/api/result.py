@@ -12,6 +12,7 @@ from qdca_core.ir import Array, DivideOptions
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_LONGEST_HEADING = 24
 _SCALARS = ("error", "converged", "shots", "kept", "circuits", "rows_checked", "filled", "seed")
 
 
@@ -94,6 +95,7 @@ class Result:
         )
         placeholders = f"; the samples named too few rows, so {self.filled} are placeholders"
         return [
+            ("matrix", _extent(self.dataset)),
             *((f"anchor {k}", name) for k, name in enumerate(named)),
             ("error", f"{self.error:.3%}" if self.error >= 1e-5 else f"{self.error:.1e}"),
             ("converged", "yes" if self.converged else f"no{placeholders if self.filled else ''}"),
@@ -121,6 +123,18 @@ def aligned(facts: Iterable[tuple[str, object]]) -> str:
         f"{heading:<13} {words[value] if isinstance(value, bool) else value}"
         for heading, value in facts
     )
+
+
+def _extent(dataset: Dataset) -> str:
+    """What was taken as data, so that a column of annotations among it is noticed."""
+    rows, columns = dataset.values.shape
+    text = f"{rows:,} x {columns:,}"
+    if names := dataset.column_labels:
+        first, last = (_in_words(name[:_LONGEST_HEADING]) for name in (names[0], names[-1]))
+        text += f", columns {first} to {last}"
+    if dataset.usable is not None:
+        text += f"; {rows - dataset.usable.sum():,} of the rows left out"
+    return text
 
 
 def _in_words(label: Label) -> str:

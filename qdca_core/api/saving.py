@@ -124,8 +124,11 @@ def save_picture(result: Result, file: Path, *, overwrite: bool) -> None:
     picture = BytesIO()
     result.plot().savefig(picture, format=file.suffix[1:].lower())
     check_picture(file, overwrite=overwrite)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(file, picture.getvalue())
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(file, picture.getvalue())
+    except OSError as error:
+        raise InputError(f"cannot write to {file}: {error.strerror}") from error
 
 
 def _check_writable(folder: Path) -> None:

@@ -8,6 +8,7 @@ import io
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -15,9 +16,25 @@ from qdca_core.cli import commands
 from qdca_core.errors import QDCAError
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"qdca {version('qdca-core')}")
+        raise typer.Exit
+
+
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version.", callback=_show_version)
+    ] = False,
+) -> None:
+    """Find the anchor rows of a non-negative matrix by quantum sampling."""
+
+
 def build_app() -> typer.Typer:
     app = typer.Typer(
-        help="Find the anchor rows of a non-negative matrix by quantum sampling.",
+        callback=_common_options,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -37,3 +54,10 @@ def main(arguments: list[str] | None = None) -> None:
     except QDCAError as error:
         print(f"qdca: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except OSError as error:  # a full disk, or a name that the file system refuses
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"qdca: {place}{error.strerror or error}", file=sys.stderr)
+        sys.exit(2 if error.filename else 1)
+    except MemoryError as error:
+        print(f"qdca: out of memory. {error}".rstrip(), file=sys.stderr)
+        sys.exit(1)

@@ -27,7 +27,9 @@ MOST_STEPS = 10**9  # past this, rounding error outgrows the error of the steps
 
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
-    """`value` as an int, or an error that names the argument."""
+    """`value` as an int, or an error that names the argument. 1e6 is a whole number."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
     return int(value)

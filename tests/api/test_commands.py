@@ -1,4 +1,6 @@
 import json
+from importlib.metadata import version
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -77,9 +79,38 @@ def test_a_picture_is_written_and_not_replaced_unasked(cli, tmp_path):
         (["--rank", 3, "--max-shots", -5], "max_shots"),
         (["--rank", 3, "--plot", "a.gif"], "must end in"),
         (["--rank", 3, "--out", __file__], "is a file"),
+        (["--rank", 3, "--out", "x" * 300], "too long"),
     ],
 )
 def test_bad_usage_gets_one_line_and_exits_2(cli, file, arguments, message):
     done = cli("factor", file, *arguments)
     assert (done.status, done.out, done.err.count("\n")) == (2, "", 1)
     assert message in done.err
+
+
+def test_the_result_says_what_was_taken_as_data(cli, tmp_path):
+    (tmp_path / "t.csv").write_text("gene,gc,a,b\nx,41,0,9\ny,NA,1,1\nz,55,8,1\n")
+    done = cli("factor", tmp_path / "t.csv", "-r", 2, "--missing", "skip")
+    assert "3 x 3, columns gc to b; 1 of the rows left out" in done.out
+
+
+def test_a_name_that_starts_with_a_tilde_is_only_a_name(cli):
+    done = cli("factor", "~$counts.xlsx", "-r", 2)
+    assert (done.status, done.err) == (2, "qdca: ~$counts.xlsx: no such file\n")
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "message"),
+    [(OSError(28, "No space left"), 2, "a.png: No space left"), (MemoryError(), 1, "of memory")],
+)
+def test_a_full_machine_gets_one_line(cli, tmp_path, monkeypatch, error, status, message):
+    monkeypatch.setattr("qdca_core.api.saving.write_atomically", Mock(side_effect=error))
+    monkeypatch.setattr(qdca.Result, "plot", Mock())
+    done = cli("demo", "--plot", tmp_path / "a.png")
+    assert (done.status, done.err.count("\n")) == (status, 1)
+    assert message in done.err
+    assert "anchor 0" in done.out
+
+
+def test_version(cli):
+    assert cli("--version").out == f"qdca {version('qdca-core')}\n"
