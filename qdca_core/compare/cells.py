@@ -11,6 +11,7 @@ import numpy as np
 from qdca_core import anchoring
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, ClosedFormBackend
+from qdca_core.backends.engine import EngineBackend
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import installed_plugins, load_backend
@@ -138,6 +139,10 @@ def _lower(
         return None, 0.0
     started = perf_counter()
     circuit = step.batch(sampler.body, direction, (0,)).circuit(0)
-    device.lower(circuit)
+    if isinstance(device, EngineBackend):
+        # An engine runs what it emits. Its `lower` is for export, and can cost far more.
+        device.emit(sampler.body.operations)
+    else:
+        device.lower(circuit)
     seconds = perf_counter() - started
     return device.resources(circuit) or divide_resources(step), seconds

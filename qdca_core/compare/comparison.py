@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, overload
 
 import numpy as np
@@ -22,23 +23,23 @@ class Cell:
     """A record, with its scores if it has counts."""
 
     record: Record
-    scores: Scores | None = None
-    departures: Array | None = None
 
-    @classmethod
-    def of(cls, record: Record) -> "Cell":
-        if (measured := record.measurement) is None:
-            return cls(record)
-        # Seeded, so that the same records always give the same report, and by the counts too, so
-        # that two runs of one cell are tested independently.
-        rng = np.random.default_rng(int(digest(record.sampling_seed, measured.counts), 16))
-        counts, shots, exact = map(np.array, (measured.counts, measured.shots, measured.exact))
+    @cached_property
+    def scores(self) -> Scores | None:
+        if (measured := self.record.measurement) is None:
+            return None
         anchors = None if measured.anchors is None else np.array(measured.anchors)
-        return cls(
-            record,
-            score(counts, shots, exact, anchors, record.case.size.rank, rng),
-            verdicts.departures(counts, shots, exact, rng),
-        )
+        return score(*_arrays(measured), anchors, self.case.size.rank, self._rng(measured))
+
+    @cached_property
+    def departures(self) -> Array | None:
+        if (measured := self.record.measurement) is None:
+            return None
+        return verdicts.departures(*_arrays(measured), self._rng(measured))
+
+    def _rng(self, measured: Measurement) -> np.random.Generator:
+        """The same record always scores the same, and two runs of a cell are independent."""
+        return np.random.default_rng(int(digest(self.record.sampling_seed, measured.counts), 16))
 
     @property
     def case(self) -> Case:
@@ -104,6 +105,10 @@ class Comparison(Sequence[dict[str, Any]]):
         return f"<Comparison of {len(self)} cells: {', '.join(s.label for s in self.series)}>"
 
 
+def _arrays(measured: Measurement) -> tuple[Array, Array, Array]:
+    return np.array(measured.counts), np.array(measured.shots), np.array(measured.exact)
+
+
 def _current(records: Iterable[Record]) -> list[Record]:
     """Each result once, however often it was copied, and no failure that was tried again."""
     results: dict[object, Record] = {}
@@ -141,7 +146,7 @@ def _label(record: Record, firsts: list[Record]) -> str:
 
 
 def _series(label: str, records: list[Record]) -> Series:
-    cells = [Cell.of(record) for record in records]
+    cells = [Cell(record) for record in records]
     tested = [cell.departures for cell in cells if cell.departures is not None]
     return Series(label, cells, verdicts.p_value(tested) if tested else None)
 

@@ -1,6 +1,6 @@
 """How often `compare` flags correct and faulty backends, beside Pearson's chi-squared test.
 
-Run with `python -m tests.benchmarks.verdicts`. Each seed is one comparison of three sizes.
+Run with `python -m tests.benchmarks.verdicts`. Each seed is one comparison of two sizes.
 """
 
 # First, as it keeps the AWS libraries on loopback.
@@ -10,11 +10,21 @@ import tests.conftest  # noqa: F401
 import numpy as np
 from scipy.stats import chi2
 
-from qdca_core.compare import compare, verdicts
+from qdca_core.anchoring import divide_step, prepare
+from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.backends.registry import load_backend
+from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.compare import inputs, verdicts
+from qdca_core.compare.cells import run_cell
+from qdca_core.compare.comparison import Cell
+from qdca_core.compare.entrants import enter
+from qdca_core.compare.plan import Plan
+from qdca_core.compare.scores import proportion
+from qdca_core.compare.wording import share
 from tests.compare.doubles import OverRotating
 
 SIMULATORS = ["braket", "cirq", "pennylane", "qiskit"]
-PLAN = {"sizes": ["4x4:3", "8x8:3", "16x16:4"], "method": "block-encoding", "directions": 8}
+PLAN = {"sizes": ["4x4:3", "8x8:3"], "method": "block-encoding", "directions": 4}
 
 
 def chi_squared(cells):
@@ -30,32 +40,48 @@ def chi_squared(cells):
     return chi2.sf(statistic, freedom)
 
 
-def print_row(label, shots, every):
-    runs = [
-        [cell for cell in series.cells if cell.case.seed == seed]
-        for series in every
-        for seed in {cell.case.seed for cell in series.cells}
-    ]
-    ours = [verdicts.p_value([cell.departures for cell in cells]) for cells in runs]
-    flagged = [
-        f"{np.mean(np.array(p_values) <= verdicts.FALSE_ALARM_RATE):.1%}"
-        for p_values in (ours, list(map(chi_squared, runs)))
-    ]
-    intervals = [cell.scores.fidelity for cells in runs for cell in cells]
-    covered = np.mean([interval.low <= 1 <= interval.high for interval in intervals])
-    print(f"| {label} | {shots} | {len(runs)} | {' | '.join(flagged)} | {covered:.1%} |")
+def print_row(label, backends, shots, seeds):
+    plan = Plan.of(PLAN | {"shots": shots, "seeds": range(seeds)})
+    cases, ours, theirs = inputs.cases(plan, False, None), [], []
+    for entrant in enter(backends)[1:-1]:
+        for seed in range(seeds):
+            assignments = (entrant.assign(c, None, None) for c in cases if c.seed == seed)
+            cells = [Cell(run_cell(assignment, entrant.backend)) for assignment in assignments]
+            ours.append(verdicts.p_value([cell.departures for cell in cells]))
+            theirs.append(chi_squared(cells))
+    rates = []
+    for p_values in (ours, theirs):
+        flagged = np.count_nonzero(np.array(p_values) <= verdicts.FALSE_ALARM_RATE)
+        rates.append(share(proportion(flagged, len(p_values)), 1))
+    print(f"| {label} | {shots} | {len(ours)} | {' | '.join(rates)} |", flush=True)
 
 
-def main():
-    print("| Backend | Shots | Comparisons | Flagged | By chi-squared | Intervals that hold 1 |")
-    print("|---|---|---|---|---|---|")
+def print_precise_row(shots, matrices=100, repeats=200):
+    """Enough comparisons to pin the rate down: each matrix's directions are repeated in a batch."""
+    backend, rng, flagged = load_backend(SIMULATORS[0]), np.random.default_rng(0), 0
+    for seed in range(matrices):
+        problem = prepare(inputs.generated((4, 4, 3), 0, seed)[0], 3)
+        step = divide_step(problem, backend)
+        directions = unit_directions(inputs.directions(step.matrix, 2, seed), 4)
+        exact = ReferenceBackend().kept_probabilities(step, directions)
+        samples = RowSampler(backend, step).sample(
+            np.tile(directions, (2 * repeats, 1)), shots, rng
+        )
+        for cells in samples.counts.reshape(repeats, 2, *exact.shape):
+            tested = [verdicts.departures(cell, samples.shots[:2], exact, rng) for cell in cells]
+            flagged += verdicts.p_value(tested) <= verdicts.FALSE_ALARM_RATE
+    runs = matrices * repeats
+    print(f"| {backend.name}, 4 x 4 | {shots} | {runs} | {share(proportion(flagged, runs), 2)} | |")
+
+
+def main(seeds=500):
+    print("| Backend | Shots | Comparisons | Flagged (95% interval) | By chi-squared |")
+    print("|---|---|---|---|---|")
     for shots in (32, 4096):
-        series = compare(SIMULATORS, shots=shots, seeds=range(100), **PLAN).series
-        print_row("Reference and four simulators", shots, series[:-1])
-    errors = (0.005, 0.01, 0.05)
-    series = compare(map(OverRotating, errors), seeds=range(20), **PLAN).series
-    for error, faulty in zip(errors, series[1:-1], strict=True):
-        print_row(f"Angles {error:.1%} too large", 4096, [faulty])
+        print_row("The four simulators", SIMULATORS, shots, seeds)
+    print_precise_row(32)
+    for error in (0.002, 0.01, 0.05):
+        print_row(f"Angles {error:.1%} too large", OverRotating(error), 4096, seeds // 10)
 
 
 if __name__ == "__main__":

@@ -156,7 +156,7 @@ def test_a_plan_file_sweeps_and_arguments_override_it(tmp_path):
         ({"steps": 3}, "steps needs simulation"),
         ({"rank": 2}, "goes with a supplied matrix"),
         ({"matrix": np.eye(3)}, "rank of a supplied matrix"),
-        ({"matrix": -np.eye(3), "rank": 2}, "negative"),
+        ({"matrix": -np.eye(3), "rank": 2}, "(?i)negative"),
         ({"matrix": np.eye(3), "rank": 2, "noise": 0.1}, "describe generated matrices"),
         ({"jobs": 0}, "jobs must be"),
         ({"jobs": 2, "scheduler": "tcp://127.0.0.1:9"}, "not both"),
@@ -177,3 +177,11 @@ def test_bad_settings_are_refused_before_anything_is_written(tmp_path, settings,
 def test_limits(settings):
     with pytest.raises(TooLargeError):
         compare([], **settings)
+
+
+def test_a_simulator_is_not_asked_for_a_circuit_that_it_would_not_run(monkeypatch):
+    pytest.importorskip("qdca_qiskit")
+    monkeypatch.setattr("qdca_qiskit.aer.AerBackend.lower", None)
+    [row] = rows_of(compare("qiskit", sizes=4, directions=1), "qiskit")
+    assert row["status"] == "done"
+    assert row["lowering_seconds"] > 0
