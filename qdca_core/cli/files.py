@@ -46,6 +46,7 @@ _FLAGS = [
     _flag("skip_lines", int, 0, "Lines to ignore at the top of a table."),
     _flag("decimal", Literal[".", ","] | None, None, "A table's decimal mark.", metavar="MARK"),
     _flag("encoding", str | None, None, "If not UTF-8: cp1252, utf-16...", metavar="NAME"),
+    _flag("band_axis", Literal["first", "last"] | None, None, "Of a NumPy or TIFF cube."),
 ]
 
 

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
 from qdca_core.io.dataset import Dataset, as_dataset, check_real
-from qdca_core.io.limits import check_array
+from qdca_core.io.limits import check_array, describe_shape
+from qdca_core.io.options import BandAxis
 
 _BLOCK_VALUES = 1 << 22
 
@@ -38,6 +39,13 @@ def cube_dataset(
         wavelength_unit=wavelength_unit,
     )
     return dataset.without(unusable.ravel())
+
+
+def bands_last(array: NDArray[Any], band_axis: BandAxis | None) -> NDArray[Any]:
+    """A view of a cube whose file does not say which axis holds the bands."""
+    if band_axis and array.ndim != 3:
+        raise InputError(f"--band-axis needs a cube, and this is {describe_shape(array.shape)}")
+    return array.transpose(1, 2, 0) if band_axis == "first" else array
 
 
 def _line_blocks(cube: NDArray[Any]) -> Iterator[slice]:

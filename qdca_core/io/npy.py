@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from qdca_core.errors import InputError
+from qdca_core.io.cubes import bands_last
 from qdca_core.io.dataset import Dataset, as_dataset
 from qdca_core.io.limits import check_complete
 from qdca_core.io.options import ReadOptions
@@ -27,4 +28,6 @@ def read(path: Path, options: ReadOptions) -> Dataset:
             "it holds pickled Python objects, which are never loaded; save an array of numbers"
         )
     check_complete(shape, dtype.itemsize, stored)
-    return as_dataset(np.load(path, mmap_mode="r", allow_pickle=False))
+    return as_dataset(
+        bands_last(np.load(path, mmap_mode="r", allow_pickle=False), options.band_axis)
+    )

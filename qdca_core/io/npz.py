@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from qdca_core.errors import InputError
+from qdca_core.io.cubes import bands_last
 from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
 from qdca_core.io.limits import check_array, check_complete, check_indices, check_memory
 from qdca_core.io.npy import read_header
@@ -37,7 +38,7 @@ def read(path: Path, options: ReadOptions) -> Dataset:
     name = choose(variables, options.var)
     check_array(variables[name].shape, item_sizes[name])
     with np.load(path, allow_pickle=False) as arrays:
-        return as_dataset(arrays[name])
+        return as_dataset(bands_last(arrays[name], options.band_axis))
 
 
 def _read_sparse(path: Path) -> Dataset:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from qdca_core.errors import InputError
 
+BandAxis = Literal["first", "last"]
 Decimal = Literal[".", ","]
 Missing = Literal["zero", "skip"]
 
@@ -21,12 +22,15 @@ class ReadOptions:
     skip_lines: int = 0
     decimal: Decimal | None = None
     encoding: str | None = None
+    band_axis: BandAxis | None = None
 
     def __post_init__(self) -> None:
         if self.missing not in (None, "zero", "skip"):
             raise InputError(f"--missing is 'zero' or 'skip', not {self.missing!r}")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"--decimal is '.' or ',', not {self.decimal!r}")
+        if self.band_axis not in (None, "first", "last"):
+            raise InputError(f"--band-axis is 'first' or 'last', not {self.band_axis!r}")
         if min(self.label_columns or 0, self.skip_lines) < 0:
             raise InputError("--label-columns and --skip-lines cannot be negative")
 

@@ -10,7 +10,7 @@ import numpy as np
 from qdca_core.errors import InputError, QDCAError
 from qdca_core.io.dataset import Dataset
 from qdca_core.io.envi import find_header
-from qdca_core.io.options import TABLE_OPTIONS, Decimal, Missing, ReadOptions
+from qdca_core.io.options import TABLE_OPTIONS, BandAxis, Decimal, Missing, ReadOptions
 
 _LFS_POINTER = b"version https://git-lfs"
 
@@ -27,13 +27,13 @@ class _Format:
 _TEXT = _Format("text", "tables.text", (*TABLE_OPTIONS, "encoding"))
 _EXCEL = _Format("Excel", "tables.excel", (*TABLE_OPTIONS, "var"))
 _ENVI = _Format("ENVI", "envi")
-_TIFF = _Format("TIFF", "tiff")
+_TIFF = _Format("TIFF", "tiff", ("band_axis",))
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz"), _TEXT),
     **dict.fromkeys((".gct", ".gct.gz"), _TEXT),
     **dict.fromkeys((".xlsx", ".xlsm"), _EXCEL),
-    ".npy": _Format("NumPy", "npy"),
-    ".npz": _Format("NumPy archive", "npz", ("var",)),
+    ".npy": _Format("NumPy", "npy", ("band_axis",)),
+    ".npz": _Format("NumPy archive", "npz", ("var", "band_axis")),
     ".mat": _Format("MATLAB", "matlab", ("var",), transposes=True),
     **dict.fromkeys((".mtx", ".mtx.gz"), _Format("Matrix Market", "matrix_market")),
     **dict.fromkeys((".tif", ".tiff"), _TIFF),
@@ -52,6 +52,7 @@ def read(
     skip_lines: int = 0,
     decimal: Decimal | None = None,
     encoding: str | None = None,
+    band_axis: BandAxis | None = None,
 ) -> Dataset:
     """Open a table, a matrix or an image cube. Each argument is the flag of the same name.
 
@@ -64,10 +65,11 @@ def read(
         skip_lines: Lines to ignore at the top of a table.
         decimal: A table's decimal mark.
         encoding: A text file's encoding, if not UTF-8.
+        band_axis: Whether a NumPy or TIFF cube has its bands "first" or "last".
     """
     file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
     options = ReadOptions(
-        var, transpose, missing, header, label_columns, skip_lines, decimal, encoding
+        var, transpose, missing, header, label_columns, skip_lines, decimal, encoding, band_axis
     )
     try:
         kind = _format_of(file)

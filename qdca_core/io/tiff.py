@@ -12,7 +12,7 @@ import tifffile
 from qdca_core.errors import InputError
 from qdca_core.installation import require
 from qdca_core.io import envi
-from qdca_core.io.cubes import cube_dataset
+from qdca_core.io.cubes import bands_last, cube_dataset
 from qdca_core.io.dataset import Dataset, as_dataset
 from qdca_core.io.limits import check_array, describe_shape
 from qdca_core.io.options import ReadOptions
@@ -23,6 +23,13 @@ def read(path: Path, options: ReadOptions) -> Dataset:
         image, axes = _load(file)
         no_data = file.pages.first.tags.valueof("GDAL_NODATA")
         marks_alpha = any(file.pages.first.extrasamples[-1:])
+    if options.band_axis:
+        image, axes = bands_last(image, options.band_axis), "YXS"
+    elif axes == "QYX":  # an array that tifffile stored as it came, in either order
+        raise InputError(
+            f"this {describe_shape(image.shape)} array does not say which axis holds the bands; "
+            "say --band-axis first or --band-axis last"
+        )
     if image.ndim == 2:
         return as_dataset(image if no_data is None else np.ma.masked_equal(image, float(no_data)))
     if image.ndim != 3 or not {"Y", "X"} <= set(axes):

@@ -119,7 +119,7 @@ def test_a_header_without_its_data(scene):
         {"planarconfig": "contig", "byteorder": ">"},
         {"planarconfig": "contig", "compression": "zlib", "tile": (16, 16)},
         {"planarconfig": "separate"},
-        {},
+        {"metadata": {"axes": "CYX"}},
         {"metadata": None},
         {"imagej": True},
     ],
@@ -130,6 +130,19 @@ def test_tiff_layouts(tmp_path, options):
     tifffile.imwrite(tmp_path / "x.tif", stored, photometric="minisblack", **options)
     found = read(tmp_path / "x.tif")
     assert_array_equal(found.image(found.values), CUBE)
+
+
+@pytest.mark.parametrize(("axis", "stored"), [("first", CUBE.transpose(2, 0, 1)), ("last", CUBE)])
+def test_a_bare_array_has_its_bands_where_the_user_says(tmp_path, axis, stored):
+    tifffile.imwrite(tmp_path / "x.tif", stored)
+    np.save(tmp_path / "x.npy", stored.copy())
+    np.savez(tmp_path / "x.npz", stored)
+    with pytest.raises(InputError, match="--band-axis first or --band-axis last"):
+        read(tmp_path / "x.tif")
+    for name in ("x.tif", "x.npy", "x.npz"):
+        found = read(tmp_path / name, band_axis=axis)
+        assert_array_equal(found.image(found.values), CUBE)
+    assert isinstance(read(tmp_path / "x.npy", band_axis=axis).values, np.memmap)
 
 
 def test_tiff_written_band_by_band(tmp_path):

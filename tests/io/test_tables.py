@@ -328,7 +328,14 @@ def test_what_the_csv_module_writes_comes_back(
     path.write_bytes(text.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
         if not quick:
-            patch.setattr(TextRows, "parse_plain", lambda *_: None)
+            patch.setattr(TextRows, "parse_plain", lambda *_, gaps: None)
         found = read(path)
     assert found.row_labels == labels
     assert_allclose(found.values, values, rtol=0)
+
+
+@pytest.mark.parametrize("text", [CLEAN, GERMAN])
+@pytest.mark.parametrize("gap", ["", "NA", " n.d.", "-", "NaN"])
+def test_gaps_are_read_and_labels_like_them_are_not(table, text, gap):
+    found = table(text.replace("12", gap).replace("soil", "NA"), missing="zero")
+    assert (found.values.tolist(), found.row_labels[0]) == ([*VALUES[:2], [0, 0, 1.75]], "NA")

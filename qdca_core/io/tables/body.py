@@ -32,7 +32,10 @@ def read_table(rows: Rows, options: ReadOptions) -> Dataset:
     step = max(1, _BLOCK_CELLS // layout.width)
     for start in range(0, len(layout.body), step):
         part = layout.body[start : start + step]
-        block, labels = rows.parse_plain(part, layout) or careful.parse(part)
+        quick = rows.parse_plain(part, layout, gaps=False)
+        if quick is None and options.missing:
+            quick = rows.parse_plain(part, layout, gaps=True)
+        block, labels = quick or careful.parse(part)
         values[count : count + len(block)] = block
         count += len(block)
         if len(labels) == 1:

@@ -1,5 +1,6 @@
 """What one cell holds."""
 
+import math
 import re
 from collections.abc import Iterable
 from enum import Enum
@@ -64,6 +65,15 @@ def kind(cell: Cell) -> Kind:
     if cell.lower() in _MISSING:
         return Kind.MISSING
     return Kind.TEXT if number(cell, ",") is None else Kind.NUMBER
+
+
+def plain_or_gap(cell: str) -> float:
+    """NaN for a missing value. Raises ValueError unless the cell is that or a plain number."""
+    if cell.strip().lower() in _MISSING:
+        return math.nan
+    if "_" in cell or not cell.isascii() or not math.isfinite(value := float(cell)):
+        raise ValueError(cell)
+    return value
 
 
 def is_quantity(cell: Cell) -> bool:

@@ -59,8 +59,8 @@ class Rows(ABC):
         """At least those of `rows` in which a number may show the decimal mark."""
         return rows
 
-    def parse_plain(self, rows: range, layout: Layout) -> Block | None:
-        """Read quickly, if every value is a plain number. None leaves it to the careful way."""
+    def parse_plain(self, rows: range, layout: Layout, gaps: bool) -> Block | None:
+        """Read quickly, if every value is a plain number or, with `gaps`, missing; else None."""
         return None
 
 

@@ -5,6 +5,7 @@ import csv
 import gzip
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from qdca_core.io.dataset import Dataset
 from qdca_core.io.limits import check_memory
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.tables.body import read_table
-from qdca_core.io.tables.cells import Cell, Kind, kind
+from qdca_core.io.tables.cells import Cell, Kind, kind, plain_or_gap
 from qdca_core.io.tables.rows import Block, Layout, Rows, spread
 
 # In order of preference, since a comma may be a decimal mark and a space may be anything.
@@ -127,7 +128,7 @@ class TextRows(Rows):
         search = re.compile(_IN_DOUBT.get(self.delimiter, r",\d")).search
         return (row for row in rows if search(self._records[row]))
 
-    def parse_plain(self, rows: range, layout: Layout) -> Block | None:
+    def parse_plain(self, rows: range, layout: Layout, gaps: bool) -> Block | None:
         records = self._records[rows.start : rows.stop]
         marks = _SWAP_MARKS if layout.decimal == "," else {}
         if marks:
@@ -141,6 +142,9 @@ class TextRows(Rows):
                 comments=None,
                 quotechar='"',
                 ndmin=1,
+                converters=dict.fromkeys(layout.value_columns, cache(plain_or_gap))
+                if gaps
+                else None,
             )
         except ValueError:
             return None
@@ -153,7 +157,7 @@ class TextRows(Rows):
         labels = [texts[column] for column in layout.label_columns]
         others = (set(texts[column]) for column in texts.keys() - {*layout.key_columns})
         stray = Kind.NUMBER in map(kind, chain.from_iterable(others))
-        if stray or len(table) != len(rows) or not np.isfinite(values).all():
+        if stray or len(table) != len(rows) or not (gaps or np.isfinite(values).all()):
             return None
         if any('\n"' in "\n".join(["", *column]) for column in labels):
             return None  # a quote after a space, which numpy takes literally
