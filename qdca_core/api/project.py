@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from qdca_core.anchoring.checks import LARGEST, SMALLEST
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.runs import open_run
@@ -48,6 +49,11 @@ def project(
     options = DivideOptions(method, clock_qubits, simulation, steps)
     shots, dataset = whole_number("shots", shots), as_dataset(X)
     units = unit_directions(directions, dataset.values.shape[1])
+    if len(units) * dataset.values.shape[0] > MOST_ENTRIES:
+        raise TooLargeError(
+            f"{len(units):,} directions over {dataset.values.shape[0]:,} rows are past the limit "
+            f"of {MOST_ENTRIES:,} counts; pass fewer directions at a time"
+        )
     loaded = load_backend(backend)
     step = divide_step_for(dataset, options, loaded.capabilities.noisy)
 
@@ -76,4 +82,7 @@ def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> D
     if not (finite := np.isfinite(matrix)).all():
         row, column = np.argwhere(~finite)[0]
         raise InputError(f"row {row}, column {column} is {matrix[row, column]}")
+    largest = max(float(matrix.max()), -float(matrix.min()))
+    if largest and not SMALLEST <= largest <= LARGEST:  # the samples do not depend on the scale
+        matrix = matrix / largest
     return DivideStep.build(Spectrum.of(matrix), options, noisy=noisy)

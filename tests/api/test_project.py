@@ -56,6 +56,7 @@ def test_neither_scale_nor_storage_matters(scale):
     [
         ([[1, np.nan]], [1, 0], {}, "row 0, column 1 is nan"),
         ([[0, 0]], [1, 0], {}, "all zeros"),
+        (np.ones((20_000, 1)), np.ones((20_000, 1)), {}, "fewer directions"),
         ([[1, 2]], [1, 0, 0], {}, "needs 2 entries"),
         ([[1, 2]], [[1, 0], [0, 0]], {}, "direction 1 is all zeros"),
         ([[1, 2]], [[1, 0], [1]], {}, "differ in length"),
@@ -69,3 +70,11 @@ def test_neither_scale_nor_storage_matters(scale):
 def test_bad_input_is_named(X, directions, more, message):
     with pytest.raises(qdca.InputError, match=message):
         qdca.project(X, directions, **more)
+
+
+@pytest.mark.parametrize("scale", [1e-315, 1e-160, 1e160, 1e307])
+@pytest.mark.parametrize("simulation", ["exact", "trotter"])
+def test_values_at_the_ends_of_the_floats(scale, simulation):
+    X, direction = np.array([[3.0, 1], [0, 2], [1, 1]]), np.array([[1, 2]])
+    found = qdca.project(X * scale, direction, shots=10**8, seed=0, simulation=simulation)
+    assert total_variation(found.counts, direction @ X.T) < 0.02
