@@ -18,8 +18,8 @@ _SIGMAS = 4.5
 _RIVALS_PER_HIT = 8  # with more rivals than this, shots are spent to thin them out
 _STABLE_CHANGE = 0.01
 _STABLE_HITS = 16
-_QUOTA = 1.25  # times log2(n): how many of a circuit's most frequent rows are read
-_TYPICAL_QUOTAS = 2
+_QUOTA = 0.8  # times log2(n): how many of a circuit's most frequent rows are read
+_TYPICAL_ROWS = 300  # per sweep, on noisy data
 
 
 class AdaptiveSearch:
@@ -93,13 +93,14 @@ class AdaptiveSearch:
         return self._judge_corners()
 
     def _read(self, tally: Tally) -> None:
-        fresh = self._pool.unread(tally.rows[: 4 * self._quota])
+        fresh = self._pool.unread(tally.rows[: 6 * self._quota])
         self._pool.add(fresh[: self._quota])
         if self._scorer:
             # On noisy data the most extreme rows are the noisiest, so typical ones are read too.
             odds = tally.counts / self._rng.exponential(size=len(tally.counts))
             likely = tally.rows[np.argsort(-odds)]
-            self._pool.add(self._pool.unread(likely)[: _TYPICAL_QUOTAS * self._quota])
+            count = max(_TYPICAL_ROWS // self._problem.rank, 3 * self._quota)
+            self._pool.add(self._pool.unread(likely)[:count])
 
     def _judge_corners(self) -> bool:
         """Look for proof that each anchor is a true corner; turn to scoring if none can exist."""

@@ -68,4 +68,7 @@ def require_finite(block: Matrix, squares: Array, first_row: int) -> None:
             if np.isfinite(value):
                 raise InputError(f"{place} is {value:.3g}; the limit is {LARGEST:g} in size")
             kind = "NaN" if np.isnan(value) else "infinite"
-            raise InputError(f"{place} is {kind}; remove or fill in missing values first")
+            raise InputError(
+                f"{place} is {kind}; remove or fill in missing values first. In a file, "
+                "--missing skip drops the rows that hold NaN, and --missing zero reads it as 0"
+            )

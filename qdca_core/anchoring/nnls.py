@@ -7,8 +7,10 @@ from qdca_core.ir import Array
 
 _WORST_CONDITION = 1e9  # of the Gram matrix; past it, pivoting on normal equations is unreliable
 _MOST_PIVOTS = 12
-_MOST_BITS = 24
+# Rows with the same free variables share an inverse, if that is cheaper than solving for each.
+_MOST_BITS = 14
 _SOLVES_PER_INVERSE = 5
+_FEW_SOLVES = 200  # these cost less than the calls that would make them
 _SLACK = 1e-12
 _ENTRIES_AT_ONCE = 1 << 21
 
@@ -75,13 +77,17 @@ def _solve_free(gram: Array, products: Array, free: Array) -> Array:
     if free.all():
         return np.linalg.solve(gram, products.T).T
     if len(gram) <= _MOST_BITS:
-        codes = free @ (1 << np.arange(len(gram)))
-        _, first, pattern = np.unique(codes, return_index=True, return_inverse=True)
-        if len(first) * _SOLVES_PER_INVERSE < len(free):  # rows share their patterns
-            pairs = free[first, :, None] & free[first, None, :]
+        bits = 1 << np.arange(len(gram))
+        codes = free @ bits
+        patterns = np.flatnonzero(np.bincount(codes))
+        if len(patterns) * _SOLVES_PER_INVERSE < max(len(free), _FEW_SOLVES):
+            masks = patterns[:, None] & bits > 0
+            pairs = masks[:, :, None] & masks[:, None, :]
             inverses = np.linalg.inv(np.where(pairs, gram, np.eye(len(gram))))
-            shared: Array = inverses[pattern] @ (products * free)[:, :, None]
-            return shared[:, :, 0]
+            shared: Array = np.einsum(
+                "ijk,ik->ij", inverses[np.searchsorted(patterns, codes)], products * free
+            )
+            return shared
     solution, sizes = np.zeros(products.shape), free.sum(axis=1)
     for size in np.flatnonzero(np.bincount(sizes)[1:]) + 1:
         rows = np.flatnonzero(sizes == size)

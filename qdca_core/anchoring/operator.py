@@ -10,7 +10,7 @@ from qdca_core.anchoring.rows import Rows
 from qdca_core.ir import Array, Spectrum
 
 _SPARE_VECTORS = 8
-_PASSES = 3
+_PASSES = 2
 _ROUNDING = 1e-12  # singular values this far below the rows' size are not in the data
 
 

@@ -1,6 +1,7 @@
 """Choosing among candidates by how well they reconstruct a few hundred random rows."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from qdca_core.anchoring.nnls import cone_fit, fit_products
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.rows import Matrix, dense, scaled, squared_norms, stacked
+from qdca_core.anchoring.swaps import SwapForecast
 from qdca_core.ir import Array
 
 SCORING_ROWS = 400
@@ -24,7 +26,7 @@ _MOST_RANKED = 8000  # divided by the rank
 _SHORTLIST = 4
 _LEAST_GAIN = 2e-3
 _MOST_PASSES = 6
-_RIDGE = 1e-10
+_AT_ONCE = 128  # candidates whose distances fit in the processor's cache
 
 
 class Scorer:
@@ -140,42 +142,25 @@ class Scorer:
 
     def _total(self, distances: Array) -> Array:
         """The sum along the last axis, less what outliers may account for."""
-        random, witnesses = np.split(distances, [len(self._random)], axis=-1)
-        total: Array = _sum_of_least(random, int(_IGNORED * len(self._random)))
-        return total + _sum_of_least(witnesses, self._excused)
+        count = len(self._random)
+        total: Array = _sum_of_least(distances[..., :count], int(_IGNORED * count))
+        return total + _sum_of_least(distances[..., count:], self._excused)
 
     def _promising(self, others: list[int], current: int, needed: Array) -> list[int]:
         """The few candidates most likely to bring the total under `needed` beside `others`."""
-        overlaps = self._overlaps(others)
-        inverse = np.linalg.inv(overlaps[others] + _RIDGE * np.eye(len(others)))
-        mixes = overlaps @ inverse
-        novelty = np.maximum(1 - np.einsum("ij,ij->i", mixes, overlaps), _RIDGE)[:, None]
-
-        # A lower bound, which lets the other weights go negative, rules most candidates out.
-        weights, without = self._fit(others)
-        pull = np.maximum(self._products - overlaps @ weights.T, 0)
-        bound = np.maximum(without - pull * pull / novelty, 0)
-        hopes = self._total(bound)
-        hopes[[*others, current]] = np.inf
-        count = min(
-            np.count_nonzero(hopes < needed), _MOST_RANKED // (len(others) + 1) + _SHORTLIST
+        forecast = SwapForecast(
+            self._products, self._squares, others, self._overlaps(others), *self._fit(others)
         )
+        hopes = self._totals(forecast.bounds, np.arange(len(self._products)))
+        hopes[[*others, current]] = np.inf
+        count = min(np.count_nonzero(hopes < needed), _MOST_RANKED // (len(others) + 1))
         rest = np.argsort(hopes, kind="stable")[:count]
-        mixes, novelty = mixes[rest], novelty[rest]
+        order = np.argsort(self._totals(forecast.estimates, rest), kind="stable")
+        return [int(k) for k in rest[order[:_SHORTLIST]]]
 
-        # The rest are ranked by the least-squares error plus each negative weight's own cost.
-        known = self._products[others]
-        free = inverse @ known
-        cross = self._products[rest] - mixes @ known
-        taken = np.maximum(cross, 0) / novelty
-        estimate = self._squares - np.einsum("ij,ij->j", free, known) - taken * cross
-        costs = 1 / (np.diag(inverse) + mixes**2 / novelty)
-        for k in range(len(others)):
-            shortfall = np.maximum(taken * mixes[:, k, None] - free[k], 0)
-            estimate += shortfall * shortfall * costs[:, k, None]
-        estimate = np.clip(estimate, bound[rest], without)
-        totals = self._total(estimate)
-        return [int(k) for k in rest[np.argsort(totals, kind="stable")[:_SHORTLIST]]]
+    def _totals(self, distances: Callable[[Array], Array], candidates: Array) -> Array:
+        parts = np.array_split(candidates, 1 + len(candidates) // _AT_ONCE)
+        return np.concatenate([self._total(distances(part)) for part in parts])
 
 
 def _sum_of_least(values: Array, dropped: int) -> Array:
@@ -192,10 +177,15 @@ def _unit(points: Matrix) -> Matrix:
 
 
 def _draw_by_size(sizes: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """`count` positions with chances in proportion to `sizes` (priority sampling), and those."""
+    """`count` positions, with chances in proportion to `sizes` but at most 1, and those chances.
+
+    They are evenly spaced in order of size, so faint and bright rows each get their due.
+    """
     if len(sizes) <= count:
         return np.arange(len(sizes)), np.ones(len(sizes))
-    priority = sizes / (1 - rng.random(len(sizes)))
-    order = np.argpartition(-priority, count)
-    drawn = np.sort(order[:count])
-    return drawn, np.minimum(sizes[drawn] / priority[order[count]], 1)
+    order = np.lexsort((rng.random(len(sizes)), -sizes.astype(np.float32)))
+    tails = np.cumsum(sizes[order][::-1])[::-1][:count]
+    chances = np.minimum(sizes[order] / (tails / np.arange(count, 0, -1)).min(), 1)
+    marks = np.searchsorted(np.cumsum(chances), np.arange(count) + rng.random())
+    drawn = np.unique(marks.clip(max=len(sizes) - 1))
+    return order[drawn], chances[drawn]
