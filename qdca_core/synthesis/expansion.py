@@ -15,7 +15,7 @@ from qdca_core.synthesis.evolution import expand_evolution
 from qdca_core.synthesis.plans import Planned
 from qdca_core.synthesis.probes import Accepts, Operations, takes_matrix
 from qdca_core.synthesis.rotations import expand_diagonal, expand_multiplexor
-from qdca_core.synthesis.unitaries import expand_isometry, expand_unitary, multiplexed
+from qdca_core.synthesis.unitaries import PANEL, expand_isometry, expand_unitary, multiplexed
 
 MOST_OPERATIONS = 5_000_000  # about a gigabyte once a vendor's SDK holds them
 
@@ -79,6 +79,12 @@ def _expand_controlled(block: ir.Controlled, accepts: Accepts) -> Operations:
             return multiplexed(stack, inner.targets, (control,), lambda _: False)
         case ir.Gate():
             return _controlled_gate(control, inner)
+        case ir.Controlled() if len(block.qubits) > PANEL:
+            core = inner.operation
+            while isinstance(core, ir.Controlled):
+                core = core.operation
+            if isinstance(core, ir.Unitary):
+                return _in_eigenbasis(core, block.qubits)
 
     def accepts_controlled(operation: Operation) -> bool:
         if isinstance(operation, ir.Unitary | ir.Diagonal):
@@ -86,6 +92,16 @@ def _expand_controlled(block: ir.Controlled, accepts: Accepts) -> Operations:
         return isinstance(operation, ir.MultiplexedRotation)  # far cheaper than gate by gate
 
     return [ir.Controlled(control, part) for part in expand_once(inner, accepts_controlled)]
+
+
+def _in_eigenbasis(unitary: ir.Unitary, qubits: ir.Qubits) -> Operations:
+    """Control only the eigenvalues. Control by control, the matrices would grow and multiply."""
+    triangle, basis = scipy.linalg.schur(unitary.matrix, "complex")
+    controls = tuple(qubit for qubit in qubits if qubit not in unitary.targets)
+    phases = np.zeros(1 << len(qubits))
+    phases[-len(basis) :] = np.angle(triangle.diagonal())
+    change = ir.Unitary(unitary.targets, basis)
+    return change.inverse(), ir.Diagonal((*unitary.targets, *controls), phases), change
 
 
 def _where_set(values: ir.Array) -> ir.Array:

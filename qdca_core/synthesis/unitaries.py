@@ -34,7 +34,7 @@ from qdca_core.synthesis.probes import (
     widest_matrix,
 )
 
-_PANEL = 7  # qubits in each dense piece of an isometry that is too tall for one matrix
+PANEL = 7  # qubits in each dense piece of an isometry that is too tall for one matrix
 
 
 def expand_unitary(block: Unitary, accepts: Accepts) -> Operations:
@@ -69,7 +69,7 @@ def _one_qubit(target: int, matrix: Array) -> Operations:
 
 def multiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Accepts) -> Operations:
     """Apply stack[j] to `targets`, where j is the state of `controls`."""
-    if not controls or takes_matrix(accepts, (*targets, *controls), _PANEL):
+    if not controls or takes_matrix(accepts, (*targets, *controls), PANEL):
         return [Unitary((*targets, *controls), scipy.linalg.block_diag(*stack))]
     if accepts(_under(controls, blank_unitary(targets))):
         return _one_by_one(stack, targets, controls)
@@ -113,8 +113,8 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     targets, columns = block.targets, block.columns
     used = column_qubits(columns.shape[1])
     # Completing a tall, thin matrix wastes more than controlled panels of it cost.
-    thin = len(targets) > max(_PANEL, used) + 1
-    in_panels = thin and accepts(_under(targets[_PANEL:], blank_unitary(targets[:_PANEL])))
+    thin = len(targets) > max(PANEL, used) + 1
+    in_panels = thin and accepts(_under(targets[PANEL:], blank_unitary(targets[:PANEL])))
     if takes_matrix(accepts, targets) and not in_panels:
         matrix = completed(columns)
         return [Unitary(targets, matrix.conj().T if block.adjoint else matrix)]
@@ -127,7 +127,7 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     if not used:
         return _grover_rudolph(targets, columns[:, 0])
     # A QR factorisation of each panel of rows leaves a shorter isometry, the stacked triangles.
-    width = max(used + 1, widest_matrix(accepts, targets, _PANEL))
+    width = max(used + 1, widest_matrix(accepts, targets, PANEL))
     panels = columns.reshape(-1, 1 << width, columns.shape[1])
     bases, triangles = np.linalg.qr(panels, "complete")
     shorter = triangles[:, : 1 << used].reshape(-1, columns.shape[1])

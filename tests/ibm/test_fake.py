@@ -63,3 +63,9 @@ def test_a_misspelt_device_gets_a_suggestion():
 def test_a_circuit_without_gates_runs_quietly(caplog):
     [result] = qdca.load_backend(SPEC).run(ir.Batch.single(ir.Circuit.measuring_all(2), 100), 1)
     assert (result.values[result.counts.argmax()], caplog.text) == (0, "")
+
+
+def test_a_circuit_too_slow_to_simulate_is_refused():
+    wide = ir.Circuit.measuring_all(16, *(ir.H(qubit) for qubit in range(16)))
+    with pytest.raises(qdca.InputError, match="on 16 qubits is too slow for 10,000 shots"):
+        qdca.load_backend("qiskit:fake_torino").run(ir.Batch.single(wide, 10_000), 1)

@@ -161,7 +161,7 @@ def test_an_unacknowledged_job_counts_until_it_is_proven_absent(tmp_path):
     assert run.jobs[0].token in {job["token"] for job in device.jobs}
 
 
-def test_a_job_that_is_slow_to_appear_is_not_sent_again(tmp_path):
+def test_a_job_that_is_slow_to_appear_is_not_sent_again(tmp_path, caplog):
     device = Device(tmp_path, 10, after_submit=[OSError("no reply")])
     with pytest.raises(BackendError):
         experiment(device)
@@ -169,6 +169,7 @@ def test_a_job_that_is_slow_to_appear_is_not_sent_again(tmp_path):
     hidden = job.rename(tmp_path / "on-its-way")
     device.find_delay, device.faults = 1, {"find": [None, lambda: hidden.rename(job)]}
     assert (experiment(device)[1], len(device.jobs)) == ([1, 2, 3], 3)
+    assert "unacknowledged job was created" in caplog.text
 
 
 def test_a_free_job_that_died_with_its_process_is_replaced_at_once(tmp_path):

@@ -129,6 +129,8 @@ class JournalledBackend(Backend[Any]):
         try:
             handle = self.device.find(job.token, since)
             if handle is None and wait > 0:  # the request may still be on its way
+                note = "%s: waiting %.0f s to see whether an unacknowledged job was created"
+                log.warning(note, self.name, wait)
                 time.sleep(wait)
                 handle = self.device.find(job.token, since)
         except Exception as error:

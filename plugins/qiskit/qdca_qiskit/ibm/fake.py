@@ -17,12 +17,15 @@ from qdca_core.api.plugin import (
     JobFailedError,
     Outcomes,
     Task,
+    TooLargeError,
     choices,
     require_memory,
 )
 from qdca_core.ir import Batch
 from qdca_qiskit.ibm import FakeOptions
 from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice, snapshot
+
+_MOST_WORK = 2**32  # amplitudes updated for one circuit: some tens of seconds on one core
 
 
 class FakeDevice(IBMDevice):
@@ -48,11 +51,24 @@ class FakeDevice(IBMDevice):
         width = batch.body.num_qubits
         require_memory(1 << width, f"a state of {width} qubits")
         circuits = self.checked_circuits(batch, snapshot(self.offline_chip))
+        for circuit, shots in zip(circuits, batch.shots, strict=True):
+            self._require_feasible(circuit, shots)
         seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
         return [
             Task(group, [(circuits[k], batch.shots[k], seeds[k]) for k in group])
             for group in self.groups(batch)
         ]
+
+    def _require_feasible(self, circuit: QuantumCircuit, shots: int) -> None:
+        """Under noise, Aer evolves a state for each shot, or one density matrix if that is less."""
+        width = len({qubit for item in circuit.data for qubit in item.qubits})
+        per_shot = len(circuit.data) << width
+        if per_shot * min(shots, 1 << width) > _MOST_WORK:
+            raise TooLargeError(
+                f"simulating the noise of {len(circuit.data):,} gates on {width} qubits is too "
+                f"slow for {shots:,} shots: {self.offline_chip} takes {_MOST_WORK // per_shot:,} "
+                "of this circuit. Use method 'block-encoding', or fewer clock qubits or rows"
+            )
 
     def submit(self, task: Task, token: str) -> str:
         self._queue[token] = task.payload
