@@ -42,8 +42,8 @@ def test_a_wheel_is_named_with_its_sibling(command_for, tmp_path):
 
 def test_a_git_install_stays_on_its_commit(command_for):
     assert command_for({"url": "file:///repo", "vcs_info": {"commit_id": "abc"}}) == [
-        "qdca-core @ git+file:///repo@abc",
-        "qdca-cirq @ git+file:///repo@abc#subdirectory=plugins/cirq",
+        "git+file:///repo@abc",
+        "git+file:///repo@abc#subdirectory=plugins/cirq",
     ]
 
 
