@@ -14,7 +14,9 @@ from rich.text import Text
 from qdca_core.compare import Comparison, tables, verdicts, wording
 from qdca_core.compare.reporting import PAGE
 
-_NARROW = ("Fidelity", "Accepted", "2q gates", "Run (s)")
+# Columns of the table of cells, and of the table of verdicts.
+_ALSO_NARROW = ("Fidelity", "Accepted", "2q gates", "Run (s)")
+_ONLY_WIDE = ("Fidelity", "Seconds")
 _ROOM_FOR_ALL = 150
 
 
@@ -50,7 +52,7 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
     """Every cell, then why some have no result, then the verdicts."""
     console, problems = _console(), []
     wide = console.width >= _ROOM_FOR_ALL
-    headings = [name for name in tables.headings(comparison) if wide or name in _NARROW]
+    headings = [name for name in tables.headings(comparison) if wide or name in _ALSO_NARROW]
     table = _table(["Case and backend", *headings])
     for caption, pairs in tables.by_case(comparison).items():
         table.add_row(Text(caption, "bold"))
@@ -65,14 +67,15 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
     if problems:
         print("", *problems, sep="\n")
     print()
-    print_table([tables.summary(series) for series in comparison.series])
+    summaries = (tables.summary(series).items() for series in comparison.series)
+    print_table([{k: v for k, v in line if wide or k not in _ONLY_WIDE} for line in summaries])
     rate = f"{verdicts.FALSE_ALARM_RATE:.0%}"
     print(f"\nA correct backend is called distinguishable in at most {rate} of comparisons.")
     print(f"Report: {out / PAGE}")
 
 
 def _table(headings: list[str]) -> Table:
-    columns = (Column(heading, justify="right", overflow="fold") for heading in headings[1:])
+    columns = (Column(heading, justify="right", no_wrap=True) for heading in headings[1:])
     first = Column(headings[0], overflow="fold")
     return Table(
         first, *columns, box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False

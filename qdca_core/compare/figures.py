@@ -71,31 +71,34 @@ class Plots:
         return (problem, setting) if self.one_problem and setting else (setting, problem)
 
     def _against_size(self, readings: dict[str, _Reading], log: bool, figure: Figure) -> None:
-        charts = [(panel, *item) for panel in self.panels for item in readings.items()]
+        grid = _grid(figure, len(self.panels) * len(readings), 2, 3.1)
         drawn: dict[Series, Line2D] = {}
-        for axes, (panel, label, reading) in zip(
-            _grid(figure, len(charts), 2, 3.1), charts, strict=True
-        ):
-            values = []
-            for index, series in enumerate(self.series):
-                ticks, means, reaches = self._points(series, panel, reading)
-                if ticks:
-                    # Side by side, or equal results would hide each other.
-                    shift = (index - (len(self.series) - 1) / 2) * min(0.05, 0.5 / len(self.series))
-                    style = self.styles[series]
-                    axes.errorbar(np.add(ticks, shift), means, None if log else reaches, **style)
-                    drawn[series] = Line2D([], [], **style)
-                    values += means
-            axes.set(title=textwrap.fill(panel, 60), ylabel=label)
-            self._label_ticks(axes)
+        for column, (label, reading) in enumerate(readings.items()):
+            alike, values = grid[column :: len(readings)], []
+            for axes, panel in zip(alike, self.panels, strict=True):
+                if axes is not alike[0]:
+                    axes.sharey(alike[0])
+                axes.set(title=textwrap.fill(panel, 60), ylabel=label)
+                self._label_ticks(axes)
+                for index, series in enumerate(self.series):
+                    ticks, means, reaches = self._points(series, panel, reading)
+                    if ticks:
+                        places, style = np.add(ticks, self._shift(index)), self.styles[series]
+                        axes.errorbar(places, means, None if log else reaches, **style)
+                        drawn[series] = Line2D([], [], **style)
+                        values += means
             if log and values:
                 low, high = floor(log10(min(values))), ceil(log10(max(values)) + 1e-9)
-                axes.set(yscale="log", ylim=(10.0**low * 0.9, 10.0**high))
-                drawing.plain_ticks(axes.yaxis)
+                alike[0].set(yscale="log", ylim=(10.0**low * 0.9, 10.0**high))
+                drawing.plain_ticks(alike[0].yaxis)
         labels = [textwrap.fill(wording.name(series), 60) for series in drawn]
         columns = max(1, min(4, 125 // (max(map(len, labels), default=0) + 6)))
         figure.legend(list(drawn.values()), labels, loc="outside lower center", ncols=columns)
         figure.set_figheight(figure.get_figheight() + 0.22 * ceil(len(labels) / columns))
+
+    def _shift(self, index: int) -> float:
+        """Series stand side by side, or equal results would hide each other."""
+        return (index - (len(self.series) - 1) / 2) * min(0.05, 0.5 / len(self.series))
 
     def _label_ticks(self, axes: Axes) -> None:
         shown = range(0, len(self.ticks), ceil(len(self.ticks) / 7))
@@ -127,7 +130,7 @@ class Plots:
             axes.bar(places, seen[rows], color=self.styles[series]["color"], alpha=0.55)
             axes.plot(places, exact[rows], ".", color=drawing.INK)
             title = textwrap.fill(
-                wording.name(series).replace("?", " ?"), 28, max_lines=4, break_on_hyphens=False
+                wording.name(series).replace("?", " ?"), 30, max_lines=4, break_on_hyphens=False
             )
             axes.set_title(title.replace(" ?", "?"), fontsize=9)
             axes.set_xticks([1, len(rows)])

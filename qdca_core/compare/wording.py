@@ -33,7 +33,7 @@ def settings(case: Case) -> list[str]:
     if case.steps is not None:
         phrases.append(counted(case.steps, "step"))
     if case.matrix is None:
-        phrases.append(f"noise {case.noise:g}" if case.noise else "noise-free data")
+        phrases.append(f"data noise {case.noise:g}" if case.noise else "noise-free data")
     return [*phrases, counted(case.directions, "direction"), f"{counted(case.shots, 'shot')} each"]
 
 
@@ -92,7 +92,7 @@ def fidelity_range(series: Series) -> str:
     best, worst = (f"{value:z.2f}" for value, _ in (max(scored), min(scored)))
     if best == worst:
         return best
-    return f"between {best} ({max(scored)[1]}) and {worst} ({min(scored)[1]})"
+    return f"{best} at best ({max(scored)[1]}) and {worst} at worst ({min(scored)[1]})"
 
 
 def fidelity(interval: Interval | None) -> str:
