@@ -5,7 +5,7 @@ import pytest
 from qdca_core.compare import compare
 from tests.devices.conftest import braket, server  # noqa: F401
 
-DEVICES = ("braket:ionq/Forte-1", "braket:rigetti/Cepheus-1-108Q")
+DEVICES = ("braket:ionq/Forte-Enterprise-1", "braket:rigetti/Cepheus-1-108Q")
 
 
 @pytest.mark.usefixtures("no_report")
