@@ -37,7 +37,7 @@ def plugin_install_command(name: str, *also: str, folder: str | None = None) -> 
     origin = json.loads(metadata.distribution(CORE).read_text("direct_url.json") or "{}")
     if "vcs_info" in origin:
         source = f"git+{origin['url']}@{origin['vcs_info']['commit_id']}"
-        # Bare URLs, as pip before 24 refuses `name @ git+file:///...`.
+        # Bare URLs, as pip 23 refuses `name @ git+file:///...`.
         return install_command(source, f"{source}#subdirectory={folder}", *also)
     path = Path(url2pathname(urlparse(origin.get("url", "")).path))
     if "dir_info" in origin and (path / folder).is_dir():
