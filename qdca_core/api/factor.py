@@ -5,7 +5,6 @@ from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
-import scipy.sparse
 
 from qdca_core import anchoring
 from qdca_core.api.result import Result, Settings
@@ -69,7 +68,7 @@ def factor(
         )
         anchors = np.asarray(found.anchors, np.intp)
         rows = values[anchors]
-        basis = rows.toarray() if scipy.sparse.issparse(rows) else np.asarray(rows)
+        basis = np.asarray(rows) if isinstance(rows, np.ndarray) else rows.toarray()
         weights, error = anchoring.fit_weights(values, basis, dataset.usable)
     budget = None if max_shots is None else int(max_shots)
     return Result(

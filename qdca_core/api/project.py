@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-import scipy.sparse
 
 from qdca_core.anchoring.checks import LARGEST, SMALLEST
 from qdca_core.backends.contract import Backend
@@ -76,7 +75,7 @@ def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> D
             "`factor` has no such limit"
         )
     values: Any = dataset.values
-    matrix = values.toarray() if scipy.sparse.issparse(values) else values
+    matrix = values if isinstance(values, np.ndarray) else values.toarray()
     if dataset.usable is not None:
         matrix = np.where(dataset.usable[:, None], matrix, 0)
     if not (finite := np.isfinite(matrix)).all():

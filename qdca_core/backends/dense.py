@@ -33,7 +33,8 @@ def uncontrolled(operation: ir.Operation) -> tuple[ir.Operation, Qubits]:
     """The operation inside any nest of `Controlled`, and the controls."""
     controls: Qubits = ()
     while isinstance(operation, ir.Controlled):
-        operation, controls = operation.operation, (*controls, operation.control)
+        controls += (operation.control,)
+        operation = operation.operation
     return operation, controls
 
 

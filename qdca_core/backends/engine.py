@@ -139,7 +139,8 @@ class _Program:
 
     def __init__(self, backend: EngineBackend[Any], body: Circuit) -> None:
         # The backend holds its program; without a cycle, large matrices are freed at once.
-        self.backend, self.body = weakref.proxy(backend), body
+        self.backend: EngineBackend[Any] = weakref.proxy(backend)
+        self.body = body
         self.operations = list(expand(body.operations, backend.accepts))
         self.resets = any(isinstance(operation, ir.Reset) for operation in self.operations)
         self._stages: dict[int, list[_Stage]] = {}

@@ -102,7 +102,7 @@ def steps_for(
     if simulation == "swap":
         # A step and the evolution that it stands for agree to first order; each one's
         # remainder is at most (|S| duration)^2.
-        strength = np.abs(matrix.dense()).max() * time * (2 << matrix.index_qubits)
+        strength = float(np.abs(matrix.dense()).max()) * time * (2 << matrix.index_qubits)
         return math.ceil(2 * uses * strength**2 / error)
     return 1
 

@@ -15,27 +15,25 @@ from qdca_core.ir.value import Value
 
 FORMAT, VERSION = "qdca-circuit", 1
 
-_TYPES: dict[str, type[Value]] = {
-    kind.__name__: kind
-    for kind in (
-        *gates.GATES,
-        gates.Reset,
-        blocks.PrepareState,
-        blocks.Unitary,
-        blocks.Isometry,
-        blocks.Diagonal,
-        blocks.QFT,
-        blocks.MultiplexedRotation,
-        blocks.Controlled,
-        blocks.Repeat,
-        Evolution,
-        estimation.PhaseEstimation,
-        estimation.EigenvalueRotation,
-        Spectrum,
-        Measure,
-        Circuit,
-    )
-}
+_KINDS: tuple[type[Value], ...] = (
+    *gates.GATES,
+    gates.Reset,
+    blocks.PrepareState,
+    blocks.Unitary,
+    blocks.Isometry,
+    blocks.Diagonal,
+    blocks.QFT,
+    blocks.MultiplexedRotation,
+    blocks.Controlled,
+    blocks.Repeat,
+    Evolution,
+    estimation.PhaseEstimation,
+    estimation.EigenvalueRotation,
+    Spectrum,
+    Measure,
+    Circuit,
+)
+_TYPES = {kind.__name__: kind for kind in _KINDS}
 
 
 def to_json(circuit: Circuit) -> str:

@@ -79,12 +79,16 @@ def _expand_controlled(block: ir.Controlled, accepts: Accepts) -> Operations:
             return multiplexed(stack, inner.targets, (control,), lambda _: False)
         case ir.Gate():
             return _controlled_gate(control, inner)
-        case ir.Controlled() if len(block.qubits) > PANEL:
-            core = inner.operation
-            while isinstance(core, ir.Controlled):
-                core = core.operation
-            if isinstance(core, ir.Unitary):
-                return _in_eigenbasis(core, block.qubits)
+    return _control_each_part(block, accepts)
+
+
+def _control_each_part(block: ir.Controlled, accepts: Accepts) -> Operations:
+    control, inner = block.control, block.operation
+    core = inner
+    while isinstance(core, ir.Controlled):
+        core = core.operation
+    if isinstance(core, ir.Unitary) and len(block.qubits) > PANEL:
+        return _in_eigenbasis(core, block.qubits)
 
     def accepts_controlled(operation: Operation) -> bool:
         if isinstance(operation, ir.Unitary | ir.Diagonal):

@@ -51,6 +51,11 @@ def test_annotations_are_left_out(table, text):
     assert_array_equal(table(text).values, COUNTS)
 
 
+def test_coordinates_label_only_rows_that_have_no_name(table):
+    assert table(CLEAR["featureCounts"]).label(0) == "G0"
+    assert table(CLEAR["peaks"]).label(0) == "chr1, 10, 90"
+
+
 def test_a_gct_file(table):
     text = f"#1.2\n12,10\nName,Description,{SAMPLES}\n" + body("ENSG{i},G{i}")
     assert_array_equal(table(text.replace(",", "\t"), "t.gct").values, COUNTS)

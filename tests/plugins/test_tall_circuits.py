@@ -15,3 +15,10 @@ def test_qiskits_own_circuit_is_small_and_right():
     state = AerSimulator().run(circuit).result().get_statevector()
     kept = state.probabilities()[: len(X)]
     assert np.allclose(kept / kept.sum(), (X @ direction) ** 2 / np.sum((X @ direction) ** 2))
+
+
+def test_pennylanes_drawing_does_not_list_every_matrix(cli, tmp_path):
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).random((16, 4)))
+    done = cli("circuit", tmp_path / "x.npy", "--backend", "pennylane")
+    assert "Sample" in done.out
+    assert "M0 =" not in done.out

@@ -11,7 +11,7 @@ from qdca_core.errors import UnsupportedOperationError
 from qdca_core.ir import Array
 from qdca_core.ir.evolution import extended_matrix
 
-HADAMARD = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
+HADAMARD: Array = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 FLIP = np.array([[0.0, 1.0], [1.0, 0.0]])
 
 

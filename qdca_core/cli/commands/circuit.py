@@ -1,5 +1,6 @@
 """`qdca circuit`."""
 
+import inspect
 import json
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -71,4 +72,7 @@ def _direction(text: str | None, columns: int, seed: int) -> Any:
 def _drawing(circuit: Any) -> str:
     """Most SDKs draw a circuit as its `str`; some only through `draw`."""
     text = str(circuit)
-    return str(circuit.draw()) if text == repr(circuit) and hasattr(circuit, "draw") else text
+    if text != repr(circuit) or not hasattr(circuit, "draw"):
+        return text
+    lists_matrices = "show_matrices" in inspect.signature(circuit.draw).parameters
+    return str(circuit.draw(show_matrices=False) if lists_matrices else circuit.draw())

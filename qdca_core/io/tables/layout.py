@@ -1,10 +1,13 @@
 """Deciding which rows and columns of a table are the matrix."""
 
+from itertools import takewhile
+
 from qdca_core.errors import InputError
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.tables.cells import Kind, kind
 from qdca_core.io.tables.header import find_header
 from qdca_core.io.tables.keys import find_keys
+from qdca_core.io.tables.naming import names_place
 from qdca_core.io.tables.rows import Layout, Rows
 from qdca_core.io.tables.summaries import names_summary
 from qdca_core.io.tables.survey import Survey, filled_width
@@ -30,6 +33,8 @@ def find_layout(rows: Rows, options: ReadOptions) -> Layout:
     if not values:
         raise InputError("no column of numbers is left beside the labels; try --label-columns 0")
     naming = [column for column in labels if column < values[0]] or labels[:1]
+    if header:  # a gene's coordinates, which can list every exon, are no part of its name
+        naming = list(takewhile(lambda column: not names_place(header[column]), naming)) or naming
     keys = [column for column in labels if column < values[0] or column in keys]
     return Layout(body, survey.width, values, naming, keys, header, survey.decimal)
 
