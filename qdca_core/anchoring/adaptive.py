@@ -19,6 +19,7 @@ _RIVALS_PER_HIT = 8  # with more rivals than this, shots are spent to thin them 
 _STABLE_CHANGE = 0.01
 _STABLE_HITS = 16
 _QUOTA = 0.8  # times log2(n): how many of a circuit's most frequent rows are read
+_DEEPEST = 6  # quotas down the ranking, past rows that were read before
 _TYPICAL_ROWS = 300  # per sweep, on noisy data
 
 
@@ -93,7 +94,7 @@ class AdaptiveSearch:
         return self._judge_corners()
 
     def _read(self, tally: Tally) -> None:
-        fresh = self._pool.unread(tally.rows[: 6 * self._quota])
+        fresh = self._pool.unread(tally.rows[: _DEEPEST * self._quota])
         self._pool.add(fresh[: self._quota])
         if self._scorer:
             # On noisy data the most extreme rows are the noisiest, so typical ones are read too.

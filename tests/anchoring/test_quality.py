@@ -39,7 +39,7 @@ def test_every_limb_of_the_swimmer(shared):
         qdca.factor(matrix, 17)
 
 
-def test_text_is_fitted_as_well_as_by_successive_projection(shared):
+def test_text_is_fitted_about_as_well_as_by_successive_projection(shared):
     matrix = scipy.io.loadmat(shared("data/nmfbook/classic.mat"))["X"]
     assert qdca.factor(matrix, 20, seed=0).error < 0.95
 
