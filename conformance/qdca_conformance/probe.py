@@ -13,15 +13,11 @@ from qdca_conformance.report import Route
 from qdca_conformance.wording import circuit_text
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
 from qdca_core.backends.jobs import JobTimedOutError
-from qdca_core.ir import Array, Batch, Circuit, DivideStep, Gate, Operation, describe
-from qdca_core.synthesis import expand
+from qdca_core.ir import Array, Batch, Circuit, DivideStep, Operation, describe
+from qdca_core.synthesis import expand, gates_only
 
 # Hardware may report that some shots did not succeed.
 _LEAST_SUCCESSFUL = 0.9
-
-
-def is_gate(operation: Operation) -> bool:
-    return isinstance(operation, Gate)
 
 
 class Probe(Backend[Any]):
@@ -37,7 +33,7 @@ class Probe(Backend[Any]):
 
     def accepts(self, operation: Operation) -> bool:
         if self.route == "gates":
-            return is_gate(operation)
+            return gates_only(operation)
         with self.blamed("accepts", type(operation).__name__):
             return self.backend.accepts(operation)
 
@@ -116,7 +112,7 @@ class Probe(Backend[Any]):
         if self.route == "native":
             return circuit
         if self._last is None or self._last[0] is not circuit:
-            gates = tuple(expand(circuit.operations, is_gate))
+            gates = tuple(expand(circuit.operations, gates_only))
             self._last = circuit, replace(circuit, operations=gates)
         return self._last[1]
 

@@ -12,6 +12,9 @@ from qdca_core.backends.contract import Backend, Native, Outcomes
 from qdca_core.errors import BackendError, InputError
 from qdca_core.ir import Batch
 
+# These limit a run without changing its results, so raising one must not make it a new run.
+LIMIT_OPTIONS = ("max_cost", "timeout")
+
 
 @dataclass(frozen=True, eq=False)
 class Task:
@@ -77,7 +80,7 @@ class JobBackend(Backend[Native]):
         if not self.spec:
             return f"{type(self).__module__}.{type(self).__qualname__}"
         spec = BackendSpec.parse(self.spec)
-        options = [item for item in spec.options.items() if item[0] not in ("max_cost", "timeout")]
+        options = [item for item in spec.options.items() if item[0] not in LIMIT_OPTIONS]
         return f"{spec.target} {sorted(options)}"
 
     def connect(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, Capabilities
-from qdca_core.backends.jobs import JobBackend
+from qdca_core.backends.jobs import LIMIT_OPTIONS, JobBackend
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
 from qdca_core.compare.cells import Assignment, this_machine, versions_behind
 from qdca_core.compare.comparison import CONTROL, REFERENCE
@@ -20,8 +20,6 @@ from qdca_core.errors import BackendError, InputError, MissingDependencyError
 from qdca_core.installation import versions
 from qdca_core.io import Dataset
 
-# These limit a run without changing its results, so raising one must not make finished cells new.
-_LIMITS = ("max_cost", "timeout")
 _PLAIN = re.compile(r"true|false|-?\d{1,9}(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -99,7 +97,7 @@ def _entrant(given: str | Backend[Any]) -> Entrant:
 def _canonical(text: str, private: bool) -> str:
     """A config string fit to publish. A remote service's options name accounts and buckets."""
     spec = BackendSpec.parse(text)
-    options = sorted(item for item in spec.options.items() if item[0] not in _LIMITS)
+    options = sorted(item for item in spec.options.items() if item[0] not in LIMIT_OPTIONS)
     query = "&".join(f"{key}={_shown(value, private)}" for key, value in options)
     return f"{spec.target}?{query}" if query else spec.target
 
@@ -117,6 +115,6 @@ def _described(backend: Backend[Any]) -> str:
     arguments = []
     for name in inspect.signature(type(backend).__init__).parameters:
         value = vars(backend).get(name, vars(backend).get(f"_{name}"))
-        if name not in _LIMITS and isinstance(value, Number | str) and value != "":
+        if name not in LIMIT_OPTIONS and isinstance(value, Number | str) and value != "":
             arguments.append(f"{name}={_shown(str(value), private=True)}")
     return f"{backend.name}({', '.join(arguments)})" if arguments else backend.name

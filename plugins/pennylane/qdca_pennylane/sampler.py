@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from fnmatch import fnmatchcase
 from typing import Any, ClassVar
 
@@ -23,6 +24,7 @@ from qdca_pennylane.devices import device_class
 from qdca_pennylane.lowering import GATES, assemble
 
 _CLOUD = ("*.aws.*", "*.qpu", "*.remote", "*.ibmq*", "aqt.*", "honeywell.*", "ionq.*", "*.pasqal")
+_ACCOUNT = re.compile(r"token|api_?key|password|credential|account|provider|_arn|url|host|remote")
 _SET_BY_QDCA = {"wires", "shots", "seed"}
 
 
@@ -34,7 +36,7 @@ class SamplerBackend(EmittingBackend[Any]):
 
     def __init__(self, device: str, options: DeviceOptions) -> None:
         self._device = device
-        self._remote = any(fnmatchcase(device, pattern) for pattern in _CLOUD)
+        self._remote = _is_remote(device)
         if self._remote and not options.uncapped:
             raise InputError(
                 f"{device} is a cloud device, whose cost QDCA cannot limit through PennyLane. "
@@ -70,6 +72,15 @@ class SamplerBackend(EmittingBackend[Any]):
         except Exception as error:  # a device may raise anything
             raise BackendError(f"{self._device} failed: {error}") from error
         return [Outcomes.from_bits(np.reshape(s, (-1, len(measure.qubits)))) for s in samples]
+
+
+def _is_remote(device: str) -> bool:
+    """By its name or, for one that we have not heard of, by its taking an account or an address."""
+    if any(fnmatchcase(device, pattern) for pattern in _CLOUD):
+        return True
+    constructors = (vars(kind).get("__init__") for kind in device_class(device).__mro__)
+    parameters = (name for c in constructors if c for name in inspect.signature(c).parameters)
+    return any(_ACCOUNT.search(name.lower()) for name in parameters)
 
 
 def _literal(text: str) -> object:
