@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.linalg
 
 from qdca_core.anchoring.rows import Rows
 from qdca_core.ir import Array, Spectrum
@@ -44,23 +43,25 @@ class Operator:
         # A fixed start, because the operator depends on the matrix alone.
         image = np.random.default_rng(0).standard_normal((m, width))
         for _ in range(1 if width == m else _PASSES):
-            vectors = scipy.linalg.qr(image, mode="economic", check_finite=False)[0]
+            vectors = np.linalg.qr(image).Q
             image = self._gram_times(vectors)
         vectors, squares, _ = np.linalg.svd(image, full_matrices=False)
         return np.sqrt(squares[:count]), vectors[:, :count]
 
     def spectrum(self, vectors: Array) -> Spectrum:
         """The operator on the span of the orthonormal `vectors`."""
-        image = np.empty((self.rows.shape[0], vectors.shape[1]), order="F")
-        shift, parts = self.centre @ vectors, []
+        # Factored block by block and in place, as `left` is the one large array.
+        left = np.empty((self.rows.shape[0], vectors.shape[1]), order="F")
+        shift, parts, triangles = self.centre @ vectors, [], []
         for part, block in self.rows.blocks():
-            image[part] = self._moved(part, block @ vectors, shift)
+            basis, triangle = np.linalg.qr(self._moved(part, block @ vectors, shift))
+            left[part, : len(triangle)] = basis
             parts.append(part)
-        # In place, as this is the one large array.
-        left, triangle = scipy.linalg.qr(image, True, mode="economic", check_finite=False)
-        rotation, values, right = np.linalg.svd(triangle, full_matrices=False)
-        for part in parts:
-            left[part] = left[part] @ rotation
+            triangles.append(triangle)
+        rotations, values, right = np.linalg.svd(np.vstack(triangles), full_matrices=False)
+        edges = np.cumsum([len(triangle) for triangle in triangles[:-1]], dtype=int)
+        for part, rotation in zip(parts, np.split(rotations, edges), strict=True):
+            left[part, : len(values)] = left[part, : len(rotation)] @ rotation
         size = max(values[0], np.linalg.norm(self.shares) * np.linalg.norm(self.centre))
         rank = np.count_nonzero(values > _ROUNDING * size)
         left.flags.writeable = False

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import scipy.linalg
 
 from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
 from qdca_core.anchoring.geometry import EXACT, extreme_rows
@@ -83,7 +82,7 @@ class Problem:
         spread = values[0] / np.linalg.norm(operator.shares)
         height = max(spread, EXACT * np.linalg.norm(operator.centre))
         centre = operator.centre - height / np.sqrt(m)
-        span = scipy.linalg.qr(np.c_[np.ones(m), vectors], mode="economic")[0]
+        span = np.linalg.qr(np.c_[np.ones(m), vectors]).Q
         return centre, replace(operator, centre=centre).spectrum(span)
 
     @cached_property

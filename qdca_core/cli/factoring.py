@@ -70,7 +70,7 @@ def exit_unless_converged(result: "Result") -> None:
     if not result.converged:
         print(
             f"qdca: not converged: after {result.shots:,} shots the anchors are not settled, and "
-            "these are the best so far. A higher --max-shots allows more",
+            "these are the best so far. More shots (--max-shots) may settle them",
             file=sys.stderr,
         )
         raise typer.Exit(1)

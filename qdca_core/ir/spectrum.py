@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import scipy.linalg
 
 from qdca_core.errors import InputError
 from qdca_core.ir.value import Array, Value, qubits_for
@@ -34,9 +33,8 @@ class Spectrum(Value):
     @classmethod
     def of(cls, matrix: Array) -> Self:
         """Decompose a dense, finite matrix, dropping singular values that are rounding error."""
-        left, values, right = scipy.linalg.svd(
-            np.asarray(matrix, np.float64), full_matrices=False, check_finite=False
-        )
+        # NumPy's, not SciPy's: each has its own pool of threads, and two in turn stall each other.
+        left, values, right = np.linalg.svd(np.asarray(matrix, np.float64), full_matrices=False)
         rank = np.count_nonzero(values > values[0] * _rounding(matrix.shape))
         left.flags.writeable = False  # spares a copy of the one large factor
         return cls(left[:, :rank], values[:rank], right[:rank].T)
