@@ -62,9 +62,13 @@ def run_alone(
 
 
 @contextmanager
-def shared_cap(key: str, max_cost: float) -> Iterator[None]:
-    """Hold all runs ever opened under `key`, in any process, to `max_cost` dollars together."""
-    token = _shared_cap.set(SharedCap(key, checked_cap(max_cost)))
+def shared_cap(key: str, max_cost: float, receipts: Mapping[str, float] = {}) -> Iterator[None]:
+    """Hold all runs ever opened under `key`, in any process, to `max_cost` dollars together.
+
+    `receipts` gives the costs of earlier runs, each by one of its job ids, in case those runs
+    used another journal.
+    """
+    token = _shared_cap.set(SharedCap(key, checked_cap(max_cost), receipts))
     try:
         yield
     finally:

@@ -17,7 +17,7 @@ from qdca_core.compare.comparison import Comparison
 from qdca_core.compare.entrants import Entrant, enter
 from qdca_core.compare.executors import open_executor
 from qdca_core.compare.plan import Plan, read_plan
-from qdca_core.compare.records import Case, digest
+from qdca_core.compare.records import Case, Record, digest
 from qdca_core.compare.reporting import FILES, write_report
 from qdca_core.compare.store import Store, claim
 from qdca_core.compare.wording import counted
@@ -73,7 +73,8 @@ def compare(
         comparison_id = store.create() if store else None
         spending: AbstractContextManager[None] = nullcontext()
         if cap is not None:
-            spending = shared_cap(comparison_id or digest([c.identity for c in cases]), cap)
+            key = comparison_id or digest([case.identity for case in cases])
+            spending = shared_cap(key, cap, _receipts(records.values()))
         with (
             spending,
             Collector(records, store, progress, total - len(missing), total) as collector,
@@ -125,6 +126,15 @@ def _agreed_cap(
         what = f"{counted(len(paid), 'cell')} on {names}"
         caps.append(ask_for_cap(what, sum(_price(*cell) for cell in paid), spent))
     return min(caps, default=None)
+
+
+def _receipts(records: Iterable[Record]) -> dict[str, float]:
+    """What the finished cells cost. A folder can outlive its journal, or move to a new machine."""
+    return {
+        record.measurement.job_ids[0]: record.cost_usd
+        for record in records
+        if record.measurement and record.measurement.job_ids
+    }
 
 
 def _price(entrant: Entrant, case: Case) -> float:

@@ -39,6 +39,13 @@ def test_one_cap_covers_all_backends_and_all_reruns(tmp_path, device):
     assert recorded == {job["handle"] for job in a.jobs + b.jobs}
 
 
+def test_a_folder_keeps_its_cap_on_a_machine_with_another_journal(tmp_path, device, monkeypatch):
+    for home, cap, billed in [("one", 3, 2), ("two", 3, 2), ("two", 5, 4), ("one", 5, 4)]:
+        monkeypatch.setenv("QDCA_HOME", str(tmp_path / home))
+        compare(device("a"), tmp_path / "out", max_cost=cap, **THREE_CASES)
+        assert device("a").billed == pytest.approx(billed)
+
+
 def test_a_config_strings_cap_is_for_the_whole_comparison_and_can_be_raised(tmp_path, device):
     compare(device("a", 3), tmp_path / "out", **THREE_CASES)
     assert device("a").billed == pytest.approx(2)

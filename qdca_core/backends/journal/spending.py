@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 
@@ -16,6 +17,8 @@ _ROUNDING_USD = 1e-9
 class SharedCap:
     key: str
     max_cost: float
+    receipts: Mapping[str, float]
+    """Costs that the caller has kept, by job id. They count even if this journal never saw them."""
 
 
 class Budget:
@@ -31,7 +34,10 @@ class Budget:
     ) -> None:
         self._journal, self._run, self.shared, self._elsewhere = journal, run, shared, elsewhere
         self._max_cost = None if max_cost is None else checked_cap(max_cost)
-        self._agreed = 0.0
+        self._agreed = self._in_other_journals = 0.0
+        if shared is not None:
+            unknown = shared.receipts.keys() - journal.job_ids_under(shared.key)
+            self._in_other_journals = math.fsum(shared.receipts[job] for job in unknown)
 
     @property
     def spent(self) -> float:
@@ -49,7 +55,7 @@ class Budget:
         if self._max_cost is not None:
             _require(what, cost, self.spent, self._max_cost, "max_cost")
         if self.shared is not None:
-            spent = self._journal.spent_under(self.shared.key)
+            spent = self._in_other_journals + self._journal.spent_under(self.shared.key)
             _require(what, cost, spent, self.shared.max_cost, "the shared max_cost")
 
 
@@ -74,7 +80,7 @@ def ask_for_cap(what: str, cost_usd: float, spent: float = 0.0) -> float:
         raise SpendingCapError(
             f"{quote}, and no max_cost is set, so this was not sent. Set max_cost to the most "
             f"that the whole run may spend, at least {_cents_up(total):.2f}; `qdca estimate` "
-            "prices a whole run"
+            "prices a whole `factor` run"
         )
     question = "Send? [y/N, or the most that the whole run may spend, in dollars] "
     print(f"{quote}.\n{question}", end="", file=sys.stderr, flush=True)

@@ -161,6 +161,13 @@ class Journal:
     def spent_under(self, shared_cap: str) -> float:
         return self._total("shared_cap = ?", shared_cap)
 
+    def job_ids_under(self, shared_cap: str) -> set[str]:
+        rows = self._query(
+            "SELECT job_id FROM results WHERE run IN (SELECT run FROM jobs WHERE shared_cap = ?)",
+            shared_cap,
+        )
+        return {row["job_id"] for row in rows}
+
     def batch(self, run: int, number: int) -> dict[str, Any] | None:
         rows = self._query("SELECT summary FROM batches WHERE run = ? AND number = ?", run, number)
         return json.loads(rows[0]["summary"]) if rows else None
