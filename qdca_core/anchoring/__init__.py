@@ -2,7 +2,7 @@
 
 from qdca_core.anchoring import synthetic
 from qdca_core.anchoring.checks import RankTooHighError
-from qdca_core.anchoring.meter import Progress
+from qdca_core.anchoring.meter import Progress, Work
 from qdca_core.anchoring.problem import Problem, prepare
 from qdca_core.anchoring.strategies import (
     STRATEGIES,
@@ -13,7 +13,7 @@ from qdca_core.anchoring.strategies import (
 )
 from qdca_core.anchoring.voting import theorem_gap, theorem_shots
 from qdca_core.anchoring.weights import fit_weights, frobenius_norm
-from qdca_core.anchoring.work import Work, expected_work
+from qdca_core.anchoring.work import expected_work
 
 __all__ = [
     "STRATEGIES",

@@ -1,8 +1,8 @@
 """Spending shots: within the budget and the backend's limits, and keeping count."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -43,6 +43,12 @@ class Tally:
     def count_of(self, rows: Array | list[int]) -> float:
         """The highest count among `rows`."""
         return float(self.counts[np.isin(self.rows, rows)].max(initial=0))
+
+
+class Work(NamedTuple):
+    circuits: int
+    tasks: int
+    shots: int
 
 
 @dataclass
@@ -98,6 +104,16 @@ class Budget:
         self.spent += int(shots.sum())
         self._drained = share == 1 and bool(extra.sum() > spare)
         return shots
+
+    def work(self, batches: Iterable[Array]) -> Work:
+        """What the backend makes of batches whose directions were granted these shots."""
+        circuits = tasks = total = 0
+        for shots in batches:
+            pieces = int(np.ceil(shots / (self.capabilities.max_shots or self.limit)).sum())
+            circuits += pieces
+            tasks += -(-pieces // self.capabilities.circuits_per_task)
+            total += int(shots.sum())
+        return Work(circuits, tasks, total)
 
     def _worth_the_fee(self, wanted: Array) -> Array:
         """Equal shots, so that circuits can share a task, and enough to be worth its fee."""

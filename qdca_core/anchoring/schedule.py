@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from qdca_core.anchoring.meter import Budget, Tally
+from qdca_core.anchoring.meter import Budget, Tally, Work
 from qdca_core.ir import Array
 
 MOST_SWEEPS = 24
@@ -35,6 +36,13 @@ def sweep(budget: Budget, wanted: Array, number: int, doubts: Array | None = Non
 def first_sweep_shots(n: int) -> float:
     """Shots per direction before anything is known of how often an anchor appears."""
     return 16 + 2 * math.sqrt(n)
+
+
+def least_work(budget: Budget, n: int, rank: int) -> Work:
+    """The opening and the first sweep, short of which there is no result. Nothing is granted."""
+    trial = replace(budget)
+    first = opening(trial, n, rank)
+    return trial.work([first, sweep(trial, np.full(rank, first_sweep_shots(n)), 0)])
 
 
 class Schedule:

@@ -5,12 +5,13 @@ from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
-from qdca_core.anchoring import voting
+from qdca_core.anchoring import schedule, voting
 from qdca_core.anchoring.adaptive import AdaptiveSearch
 from qdca_core.anchoring.meter import Budget, Meter, Progress
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
 from qdca_core.backends.contract import Backend
+from qdca_core.backends.journal.backend import JournalledBackend
 from qdca_core.backends.sampler import RowSampler
 from qdca_core.ir import Array, DivideOptions, DivideStep
 from qdca_core.ir.divide import one_of
@@ -70,6 +71,8 @@ def find_anchors(
         if strategy == "paper":
             found, converged = voting.paper(problem, meter, pool, rng)
         else:
+            if isinstance(backend, JournalledBackend):
+                backend.require_funds(*schedule.least_work(budget, len(problem.live), problem.rank))
             found, converged = AdaptiveSearch(problem, meter, pool, rng).run()
         work = meter.shots, round(meter.kept), meter.circuits
     filled = problem.rank - len(found)

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from qdca_core.anchoring import schedule, voting
-from qdca_core.anchoring.meter import Budget
+from qdca_core.anchoring.meter import Budget, Work
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.strategies import STRATEGIES
 from qdca_core.backends.contract import Capabilities
@@ -15,12 +14,6 @@ from qdca_core.ir import Array
 from qdca_core.ir.divide import one_of
 
 _USUAL_SWEEPS = 5
-
-
-class Work(NamedTuple):
-    circuits: int
-    tasks: int
-    shots: int
 
 
 def expected_work(
@@ -32,13 +25,9 @@ def expected_work(
     """The work of a typical run. Only the shots have a hard limit: `max_shots` or the ceiling."""
     one_of("strategy", strategy, STRATEGIES)
     budget = Budget.of(capabilities, max_shots)
-    circuits = tasks = 0
-    if strategy != "dca":
-        for shots in (_paper if strategy == "paper" else _adaptive)(problem, budget):
-            pieces = int(np.ceil(shots / (capabilities.max_shots or budget.limit)).sum())
-            circuits += pieces
-            tasks += -(-pieces // capabilities.circuits_per_task)
-    return Work(circuits, tasks, budget.spent)
+    if strategy == "dca":
+        return Work(0, 0, 0)
+    return budget.work((_paper if strategy == "paper" else _adaptive)(problem, budget))
 
 
 def _adaptive(problem: Problem, budget: Budget) -> Iterator[Array]:

@@ -1,6 +1,7 @@
 """`factor` and `estimate` on a paid device, as users call them."""
 
 import json
+import re
 import socket
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
+from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.journal.history import list_runs
 from tests.journal.service import FEE, PER_SHOT, Device
 
@@ -38,6 +40,23 @@ def test_a_capped_run_gives_its_best_anchors_and_a_higher_cap_finishes_it(
     assert (result.converged, result.shots) == (True, expected.shots)
     assert sorted(result.anchors) == sorted(ANCHORS)
     assert len(raised.jobs) == len(whole.jobs)
+
+
+@pytest.mark.parametrize("per_task", [1, 100])
+def test_a_cap_too_low_for_any_result_buys_nothing_and_names_one_that_does(tmp_path, per_task):
+    needed = set()
+    for cap in (None, 1):  # one dollar would pay for the opening circuit
+        with pytest.raises(SpendingCapError) as refusal:
+            qdca.factor(X, 4, Device(tmp_path, cap, per_task=per_task), seed=1)
+        needed.add(float(re.search(r"at (?:least )?(\d+\.\d\d)", str(refusal.value))[1]))
+    assert Device(tmp_path).jobs == []
+
+    [cap] = needed
+    enough = Device(tmp_path, cap, per_task=per_task)
+    assert qdca.factor(X, 4, enough, seed=1).filled == 0
+    assert enough.billed == pytest.approx(cap, abs=0.01)
+    # What is paid for can be had again under any cap.
+    assert qdca.factor(X, 4, Device(tmp_path, 0, per_task=per_task), seed=1).filled == 0
 
 
 def test_the_command_keeps_its_run_until_the_result_is_printed(

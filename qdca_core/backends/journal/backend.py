@@ -82,6 +82,13 @@ class JournalledBackend(Backend[Any]):
     def lower(self, circuit: Circuit) -> Any:
         return self.device.lower(circuit)
 
+    def require_funds(self, circuits: int, tasks: int, shots: int) -> None:
+        """Raise unless a new run may pay for this much, the least that can give it a result."""
+        if not self.spent_usd:
+            prices = self.capabilities
+            cost = tasks * prices.cost_per_task + shots * prices.cost_per_shot
+            self._budget.approve(self._described(circuits, shots), cost)
+
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         self.interrupted = True
         self._line_up(batch)
@@ -148,9 +155,7 @@ class JournalledBackend(Backend[Any]):
         if not missing:
             return
         tasks = self._plan(batch, missing, seed)
-        shots = sum(batch.shots[position] for position in missing)
-        circuits = f"{len(missing):,} circuit{'s' * (len(missing) > 1)}"
-        what = f"{circuits} ({shots:,} shots) on {self.name}"
+        what = self._described(len(missing), sum(batch.shots[position] for position in missing))
         self._budget.approve(what, math.fsum(task.cost_usd for task in tasks))
         # With its old token, a job that the search missed can still be de-duplicated.
         tokens = {job.task.positions: job.token for job in self._jobs(State.ABSENT)}
@@ -161,6 +166,9 @@ class JournalledBackend(Backend[Any]):
             level = logging.WARNING if attended() else logging.INFO
             note = "Sent %s; %s so far. If you stop waiting, the same command resumes the run."
             log.log(level, note, what, dollars(spent))
+
+    def _described(self, circuits: int, shots: int) -> str:
+        return f"{circuits:,} circuit{'s' * (circuits > 1)} ({shots:,} shots) on {self.name}"
 
     def _plan(self, batch: Batch, positions: list[int], seed: int) -> list[Task]:
         shots = tuple(batch.shots[position] for position in positions)

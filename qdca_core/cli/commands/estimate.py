@@ -49,6 +49,7 @@ def command(
         print(f"\nEach circuit ({found.method}):\nqubits           {found.qubits}")
         print(f"two-qubit gates  {found.two_qubit_gates:,}\ndepth            {found.depth:,}")
         if strategy == "adaptive":
-            print("\nThe totals are a forecast: the run stops when its anchors are settled.")
+            print("\nThe totals are a forecast: the run stops when its anchors are settled,")
+            print("which can take a few times as much.")
     if found.refusal:
         print(f"\nThis backend would refuse the run: {found.refusal}.")
