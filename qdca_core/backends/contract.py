@@ -94,9 +94,10 @@ class Backend(ABC, Generic[Native]):
         """Refuse a divide step that cannot run here, before time is spent compiling it."""
         limit = self.capabilities.max_qubits
         if limit is not None and step.compiled_qubits > limit:
+            remedy = "method 'block-encoding', fewer clock qubits" if step.clock else "fewer rows"
             raise TooLargeError(
                 f"the circuit needs {step.compiled_qubits} qubits and {self.name} takes {limit}; "
-                "try method 'block-encoding', fewer clock qubits or backend 'numpy'"
+                f"try {remedy} or backend 'numpy'"
             )
 
     @abstractmethod

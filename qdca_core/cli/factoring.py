@@ -66,11 +66,17 @@ class Delivery:
             saving.save_picture(result, self.plot, overwrite=self.overwrite)
 
 
-def exit_unless_converged(result: "Result") -> None:
+def exit_unless_converged(result: "Result", backend: "Backend[Any]") -> None:
     if not result.converged:
+        advice = "More shots (--max-shots) may settle them"
+        if backend.capabilities.paid:
+            advice = (
+                "If the cap stopped the run, the same command with a higher max_cost resumes it; "
+                "another --max-shots starts a new run, which is paid for anew"
+            )
         print(
             f"qdca: not converged: after {result.shots:,} shots the anchors are not settled, and "
-            "these are the best so far. More shots (--max-shots) may settle them",
+            f"these are the best so far. {advice}",
             file=sys.stderr,
         )
         raise typer.Exit(1)

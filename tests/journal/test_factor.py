@@ -130,3 +130,16 @@ def test_an_estimate_counts_routing_and_foretells_a_refusal():
 @pytest.mark.parametrize("wrong", [("--rank", 0), ("--rank", 4, "--max-shots", 0)])
 def test_the_estimate_command_refuses_bad_arguments(matrix_file, cli, wrong):
     assert cli("estimate", matrix_file, *wrong).status == 2
+
+
+def test_a_capped_command_advises_resuming_and_not_paying_anew(
+    cli, matrix_file, tmp_path, tmp_path_factory, monkeypatch
+):
+    whole = Device(tmp_path_factory.mktemp("whole"), 1e6, per_task=100)
+    qdca.factor(X, 4, whole, seed=1)
+    monkeypatch.setenv("QDCA_HOME", str(tmp_path / "home"))
+    capped = Device(tmp_path, whole.billed - 0.01, per_task=100)
+    monkeypatch.setattr("qdca_core.backends.registry.load_backend", lambda spec: capped)
+    done = cli("factor", matrix_file, "--rank", 4, "--seed", 1)
+    assert done.status == 1
+    assert "a higher max_cost resumes it" in done.err

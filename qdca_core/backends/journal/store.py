@@ -84,7 +84,7 @@ class Journal:
             if not self.path.exists():
                 self.path.touch(0o600)
             self._db = sqlite3.connect(
-                self.path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                self.path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
         self._db.row_factory = sqlite3.Row
         try:

@@ -32,6 +32,6 @@ def command(
             lines, samples, bands = scene.shape
             print(f"A scene of {lines} x {samples} pixels in {bands} bands: 3 materials, mixed.\n")
         delivery.send(result, [("true_anchors", pure), ("correct", correct)])
-    exit_unless_converged(result)
+    exit_unless_converged(result, loaded)
     if not correct:
         raise typer.Exit(1)

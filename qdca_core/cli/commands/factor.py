@@ -49,4 +49,4 @@ def command(
                 progress=progress,
             )
         delivery.send(result)
-    exit_unless_converged(result)
+    exit_unless_converged(result, loaded)
