@@ -63,7 +63,7 @@ def estimate(
         circuits=int(circuits),
         tasks=int(tasks),
         shots=int(shots),
-        cost_usd=round(float(tasks * prices.cost_per_task + shots * prices.cost_per_shot), 6),
+        cost_usd=round(float(prices.cost(tasks, shots)), 6),
         method=step.method,
         qubits=size.qubits,
         two_qubit_gates=size.two_qubit_gates,

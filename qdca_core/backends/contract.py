@@ -45,6 +45,10 @@ class Capabilities:
     def paid(self) -> bool:
         return self.cost_per_task > 0 or self.cost_per_shot > 0
 
+    def cost(self, tasks: int, shots: int) -> float:
+        """What this many tasks and shots come to, in US dollars."""
+        return tasks * self.cost_per_task + shots * self.cost_per_shot
+
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:

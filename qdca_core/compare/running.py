@@ -140,5 +140,4 @@ def _receipts(records: Iterable[Record]) -> dict[str, float]:
 def _price(entrant: Entrant, case: Case) -> float:
     limits = entrant.capabilities
     circuits = case.directions * ceil(case.shots / (limits.max_shots or case.shots))
-    fees = ceil(circuits / limits.circuits_per_task) * limits.cost_per_task
-    return fees + case.directions * case.shots * limits.cost_per_shot
+    return limits.cost(ceil(circuits / limits.circuits_per_task), case.directions * case.shots)

@@ -86,7 +86,7 @@ class JournalledBackend(Backend[Any]):
         """Raise unless a new run may pay for this much, the least that can give it a result."""
         if not self.spent_usd:
             prices = self.capabilities
-            cost = tasks * prices.cost_per_task + shots * prices.cost_per_shot
+            cost = prices.cost(tasks, shots)
             self._budget.approve(self._described(circuits, shots), cost)
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
