@@ -18,6 +18,7 @@ from qdca_core.backends.jobs import (
     MalformedResultError,
     SubmissionRejectedError,
     Task,
+    equal_shot_groups,
 )
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
@@ -50,6 +51,7 @@ __all__ = [
     "controlled_matrices",
     "divide_resources",
     "draw_outcomes",
+    "equal_shot_groups",
     "expand",
     "hookimpl",
     "require_memory",

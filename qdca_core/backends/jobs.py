@@ -1,7 +1,9 @@
 """The contract of backends whose work outlives the process: submit now, fetch later."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -27,6 +29,20 @@ class Task:
     """The most that it can cost."""
     memo: Any = None
     """What `fetch` needs to decode the result, in any process. It is stored as JSON."""
+
+
+def equal_shot_groups(
+    shots: Sequence[int], most_circuits: int, most_shots: float = math.inf
+) -> list[tuple[int, ...]]:
+    """The positions of the circuits that can share each task, which gives them all equal shots."""
+    by_shots: dict[int, list[int]] = defaultdict(list)
+    for position, count in enumerate(shots):
+        by_shots[count].append(position)
+    groups = []
+    for count, positions in by_shots.items():
+        size = int(max(1, min(most_circuits, most_shots / count)))
+        groups += [tuple(positions[k : k + size]) for k in range(0, len(positions), size)]
+    return groups
 
 
 class JobError(BackendError):

@@ -1,13 +1,12 @@
 """Grouping programs into Braket tasks, and what each one costs."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from qdca_braket.devices.profile import PROGRAM, PROGRAM_SET, TASK_FEE, Profile
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Task
+from qdca_core.api.plugin import Task, equal_shot_groups
 
 # A simulator bills by the minute and cannot be told when to stop. A circuit is charged to the cap
 # as BASE_MINUTES plus its amplitude updates at this rate, some 25 times below the one that AWS
@@ -25,7 +24,7 @@ _OTHER_PARAMETERS = "simulators.gate_model_simulator_device_parameters"
 
 def plan_tasks(profile: Profile, programs: Sequence[Program], shots: Sequence[int]) -> list[Task]:
     tasks = []
-    for positions in _groups(profile, shots):
+    for positions in equal_shot_groups(shots, profile.set_circuits, profile.set_shots):
         members, each = [programs[k] for k in positions], shots[positions[0]]
         memo = {"version": 1, "shots": each, "measured": [list(p.measured) for p in members]}
         payload = members, each
@@ -60,14 +59,3 @@ def request(profile: Profile, programs: Sequence[Program], shots: int) -> dict[s
 
 def _schema(name: str, **fields: object) -> dict[str, object]:
     return {"braketSchemaHeader": {"name": name, "version": "1"}, **fields}
-
-
-def _groups(profile: Profile, shots: Sequence[int]) -> Iterator[tuple[int, ...]]:
-    """A program set divides its shots evenly, so only circuits with equal shots share one."""
-    by_shots: dict[int, list[int]] = defaultdict(list)
-    for position, count in enumerate(shots):
-        by_shots[count].append(position)
-    for count, positions in by_shots.items():
-        size = max(1, min(profile.set_circuits, profile.set_shots // count))
-        for start in range(0, len(positions), size):
-            yield tuple(positions[start : start + size])

@@ -2,7 +2,6 @@
 
 import math
 import statistics
-from collections import defaultdict
 from functools import cache, cached_property
 from typing import Any
 
@@ -95,17 +94,6 @@ class IBMDevice(JobBackend[QuantumCircuit]):
             self._require_signal(native.num_nonlocal_gates(), chip.fidelity(native))
             circuits.append(native)
         return circuits
-
-    def groups(self, batch: Batch, most_shots: float = math.inf) -> list[tuple[int, ...]]:
-        """The circuits of each job. They have equal shots, and at most `most_shots` together."""
-        by_shots = defaultdict(list)
-        for position, shots in enumerate(batch.shots):
-            by_shots[shots].append(position)
-        groups = []
-        for shots, positions in by_shots.items():
-            size = int(max(1, min(self.capabilities.circuits_per_task, most_shots / shots)))
-            groups += [tuple(positions[k : k + size]) for k in range(0, len(positions), size)]
-        return groups
 
     def _logical(self, circuit: Circuit) -> QuantumCircuit:
         gates = [GATES[type(op)](op) for op in expand(circuit.operations, self.accepts)]

@@ -19,6 +19,7 @@ from qdca_core.api.plugin import (
     Task,
     TooLargeError,
     choices,
+    equal_shot_groups,
     require_memory,
 )
 from qdca_core.ir import Batch
@@ -56,7 +57,7 @@ class FakeDevice(IBMDevice):
         seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
         return [
             Task(group, [(circuits[k], batch.shots[k], seeds[k]) for k in group])
-            for group in self.groups(batch)
+            for group in equal_shot_groups(batch.shots, self.capabilities.circuits_per_task)
         ]
 
     def _require_feasible(self, circuit: QuantumCircuit, shots: int) -> None:

@@ -25,6 +25,7 @@ from qdca_core.api.plugin import (
     Outcomes,
     SubmissionRejectedError,
     Task,
+    equal_shot_groups,
 )
 from qdca_core.ir import Batch
 from qdca_qiskit.ibm import RuntimeOptions
@@ -68,7 +69,8 @@ class RuntimeDevice(IBMDevice):
         circuits = self.checked_circuits(batch, self._chip)
         registers = [register.name for register in circuits[0].cregs]
         tasks = []
-        for group in self.groups(batch, _SHOTS_PER_JOB):
+        most_circuits = self.capabilities.circuits_per_task
+        for group in equal_shot_groups(batch.shots, most_circuits, _SHOTS_PER_JOB):
             shots = batch.shots[group[0]]
             seconds = math.ceil(_SECONDS_PER_JOB + _SECONDS_PER_SHOT * shots * len(group))
             payload = [circuits[k] for k in group], shots, seconds
