@@ -74,10 +74,7 @@ def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> D
             f"{MOST_ENTRIES:,} entries and {LONGEST_SHORT_SIDE:,} on the shorter side. "
             "`factor` has no such limit"
         )
-    values: Any = dataset.values
-    matrix = values if isinstance(values, np.ndarray) else values.toarray()
-    if dataset.usable is not None:
-        matrix = np.where(dataset.usable[:, None], matrix, 0)
+    matrix = dataset.dense()
     if not (finite := np.isfinite(matrix)).all():
         row, column = np.argwhere(~finite)[0]
         raise InputError(f"row {row}, column {column} is {matrix[row, column]}")

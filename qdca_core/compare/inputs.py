@@ -5,7 +5,6 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import scipy.sparse
 
 from qdca_core import anchoring
 from qdca_core.compare.plan import Plan, Size
@@ -22,12 +21,7 @@ def supplied(matrix: object, rank: int | None, plan: Plan) -> tuple[Plan, Datase
     size = Size(rows, columns, whole_number("the rank of a supplied matrix", rank))
     plan.check(size)
     anchoring.prepare(dataset.values, size.rank, dataset.usable)
-    values = dataset.values
-    if scipy.sparse.issparse(values):
-        values = scipy.sparse.csr_array(dataset.values).toarray()
-    if dataset.usable is not None:
-        values = np.where(dataset.usable[:, None], values, 0)
-    dense = Dataset(np.array(values, np.float64, order="C"), source=dataset.source)
+    dense = Dataset(np.array(dataset.dense(), np.float64, order="C"), source=dataset.source)
     return plan.model_copy(update={"sizes": (size,)}), dense
 
 

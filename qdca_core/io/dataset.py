@@ -49,6 +49,11 @@ class Dataset:
             raise InputError("the rows of this matrix are not the pixels of an image")
         return per_row.reshape(*self.image_shape, *per_row.shape[1:], order=self.image_order)
 
+    def dense(self) -> NDArray[Any]:
+        """The values as one array, with zeros in the rows that have no data."""
+        matrix = self.values if isinstance(self.values, np.ndarray) else self.values.toarray()
+        return matrix if self.usable is None else np.where(self.usable[:, None], matrix, 0)
+
     def transposed(self) -> "Dataset":
         if self.image_shape is not None:
             raise InputError("--transpose does not apply to an image: its pixels are the rows")
