@@ -25,8 +25,8 @@ Evolver: TypeAlias = Callable[[Array], Array]
 _PACKED_QUBITS = 18
 _NARROWEST_SPLIT = 12  # qubits; below, a second call to the engine costs more than it saves
 
-# A circuit's swap steps, times the entries of its density matrix: a few minutes' work. Python's
-# overhead makes a smaller matrix than that of _CHEAPEST_MIXED qubits no faster.
+# The limit on (swap steps) x (entries of the density matrix): a few minutes of work. Below
+# _CHEAPEST_MIXED qubits, Python's overhead sets the time of a step.
 _MOST_SWAP_WORK = 2**31
 _CHEAPEST_MIXED = 9
 
@@ -54,7 +54,7 @@ class EngineBackend(StateVectorBackend[Native]):
     widest: ClassVar[Mapping[type[Operation], int]] = {ir.Unitary: 11}
     """The most qubits on which a kind of block is accepted; a wider one is expanded."""
 
-    _program: "_Program | None" = None
+    _last_body: "_LoweredBody | None" = None
 
     @abstractmethod
     def evolver(self, gates: list[Any], width: int) -> Evolver:
@@ -101,44 +101,44 @@ class EngineBackend(StateVectorBackend[Native]):
         if not self.capabilities.exact_states:
             raise UnsupportedOperationError(f"{self.name} does not offer exact states")
         require_memory(len(batch) << width, f"simulating {width} qubits")
-        program = self._program_for(batch.body)
-        if program.resets:
+        lowered = self._lowered(batch.body)
+        if lowered.resets:
             raise UnsupportedOperationError("a circuit that resets qubits has no state vector")
-        return program.states(batch)
+        return lowered.states(batch)
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         width, measured = batch.body.num_qubits, batch.body.measure.qubits
         require_memory(1 << width, f"simulating {width} qubits")
-        program = self._program_for(batch.body)
-        if self.capabilities.exact_states and not program.resets:
+        lowered = self._lowered(batch.body)
+        if self.capabilities.exact_states and not lowered.resets:
             return super().run(batch, seed)
         _require_mixed_memory(width)
         rng = np.random.default_rng(seed)
-        circuits = (self.emit(batch.preparation(k)) + program.gates for k in range(len(batch)))
+        circuits = (self.emit(batch.preparation(k)) + lowered.gates for k in range(len(batch)))
         return [
             draw_outcomes(self.mixed_probabilities(gates, width).clip(0), measured, shots, rng)
             for gates, shots in zip(circuits, batch.shots, strict=True)
         ]
 
-    def _program_for(self, body: Circuit) -> "_Program":
-        program = self._program
-        if program is None or program.body is not body:
-            program = self._program = _Program(self, body)
-        return program
+    def _lowered(self, body: Circuit) -> "_LoweredBody":
+        lowered = self._last_body
+        if lowered is None or lowered.body is not body:
+            lowered = self._last_body = _LoweredBody(self, body)
+        return lowered
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_program": None}
+        return {**vars(self), "_last_body": None}
 
 
 def _require_mixed_memory(width: int) -> None:
     require_memory(2 * 4**width, f"a density matrix of {width} qubits")
 
 
-class _Program:
-    """One body, made ready for one backend's engine."""
+class _LoweredBody:
+    """One body as a backend's own gates, reused for every batch that shares it."""
 
     def __init__(self, backend: EngineBackend[Any], body: Circuit) -> None:
-        # The backend holds its program; without a cycle, large matrices are freed at once.
+        # The backend holds this object; without a cycle, large matrices are freed at once.
         self.backend: EngineBackend[Any] = weakref.proxy(backend)
         self.body = body
         self.operations = list(expand(body.operations, backend.accepts))

@@ -41,7 +41,7 @@ def marginal(probabilities: Array, qubits: Qubits) -> Array:
 
 
 def draw(weights: Array, shots: int, rng: np.random.Generator) -> Array:
-    """Multinomial counts for unnormalised `weights`, at a cost that `shots` cannot inflate."""
+    """Multinomial counts for unnormalised `weights`, in time that does not grow with `shots`."""
     if shots == 0:
         return np.zeros(len(weights), np.int64)
     if 4 * shots > len(weights):
@@ -55,9 +55,9 @@ def draw_outcomes(
     probabilities: Array, qubits: Qubits, shots: int, rng: np.random.Generator
 ) -> Outcomes:
     """Measure `qubits` of a state that has these basis-state probabilities."""
-    chances = marginal(np.asarray(probabilities, np.float64), qubits)
-    if not abs((total := chances.sum()) - 1) < _NORM_TOLERANCE:
+    distribution = marginal(np.asarray(probabilities, np.float64), qubits)
+    if not abs((total := distribution.sum()) - 1) < _NORM_TOLERANCE:
         raise BackendError(f"the simulator's probabilities sum to {total:.3g}, not 1")
-    counts = draw(chances, shots, rng)
+    counts = draw(distribution, shots, rng)
     seen = np.flatnonzero(counts)
     return Outcomes(seen, counts[seen])

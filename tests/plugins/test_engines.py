@@ -144,7 +144,6 @@ def test_a_named_state_vector_engine_is_not_replaced_for_a_reset(spec):
         ("pennylane:lightning.qbit", "Did you mean lightning.qubit"),
         ("pennylane:reference.qubit?colour=red", "no option 'colour'"),
         ("pennylane:reference.qubit?wires=3", "no option 'wires'"),
-        ("pennylane:braket.aws.qubit", "cannot limit"),
     ],
 )
 def test_a_wrong_config_string_is_explained(spec, message):

@@ -22,7 +22,7 @@ class DeviceOptions(Options):
 
     uncapped: bool = Field(
         default=False,
-        description="Allow a cloud device, though QDCA cannot limit or record its cost",
+        description="Allow a device not known to be local; QDCA cannot limit or record its cost",
     )
 
 

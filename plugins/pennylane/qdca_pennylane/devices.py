@@ -6,6 +6,15 @@ from typing import Any
 
 from qdca_core.api.plugin import InputError, choices
 
+# A cloud device can take its credentials from the environment, so nothing about a device shows
+# that it is free. Only these are known to be.
+LOCAL_DEVICES = {
+    *(f"default.{name}" for name in ("qubit", "mixed", "tensor", "clifford")),
+    *(f"lightning.{name}" for name in ("qubit", "kokkos", "gpu", "tensor")),
+    *(f"cirq.{name}" for name in ("simulator", "mixedsimulator", "qsim")),
+    *("reference.qubit", "null.qubit", "braket.local.qubit", "qiskit.aer", "qiskit.basicsim"),
+}
+
 
 @cache
 def device_class(name: str) -> Any:
