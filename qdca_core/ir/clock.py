@@ -7,8 +7,8 @@ import numpy as np
 
 from qdca_core.ir.value import Array, Value
 
-# Readings sit half a bin off zero. QPE's kernel is flat at every reading, so a reading at zero
-# would erase small singular values; this way they pass in proportion, at no cost in gates.
+# Clock reading y stands for the phase (y + OFFSET) / Q. QPE's kernel has zero slope at a reading,
+# so with one at phase 0, f(s) would be cubic near 0 and lose the small singular values.
 OFFSET = 0.5
 
 # The default clock is the shortest that passes each singular value within TOLERANCE of its own

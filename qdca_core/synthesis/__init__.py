@@ -1,8 +1,8 @@
 """The one compiler: blocks to whatever a backend accepts, down to gates."""
 
+from qdca_core.synthesis.accepted_blocks import gates_only
 from qdca_core.synthesis.divide import compile_divide, divide_resources
 from qdca_core.synthesis.expansion import expand
-from qdca_core.synthesis.probes import gates_only
 from qdca_core.synthesis.qasm import circuit_to_qasm
 from qdca_core.synthesis.resources import Resources, count_resources
 

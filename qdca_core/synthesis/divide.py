@@ -15,10 +15,10 @@ from qdca_core.errors import TooLargeError
 from qdca_core.ir import Circuit, DivideStep, Operation
 from qdca_core.ir.value import padded, qubits_for
 from qdca_core.synthesis import filters
+from qdca_core.synthesis.accepted_blocks import Accepts, gates_only, needs_gates
 from qdca_core.synthesis.expansion import MOST_OPERATIONS, expand, unsupported
 from qdca_core.synthesis.factorisations import reflects
-from qdca_core.synthesis.probes import Accepts, gates_only, needs_gates
-from qdca_core.synthesis.resources import Resources, Tally, count_resources
+from qdca_core.synthesis.resources import GateCount, Resources, count_resources
 
 
 def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
@@ -31,9 +31,9 @@ def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
     body = _rewritten(step, accepts)
     keeps_steps = step.simulation != "exact" and accepts(ir.Repeat((), 1))
     if needs_gates(accepts) and not keeps_steps:
-        tally = Tally.of(body.operations, body.num_qubits)
-        if tally.gates > MOST_OPERATIONS:
-            size = f"{tally.gates:,} gates, {tally.two_qubit_gates:,} of them on two qubits"
+        count = GateCount.of(body.operations, body.num_qubits)
+        if count.gates > MOST_OPERATIONS:
+            size = f"{count.gates:,} gates, {count.two_qubit_gates:,} of them on two qubits"
             raise _too_large(step, size)
     operations = tuple(islice(expand(body.operations, accepts), MOST_OPERATIONS + 1))
     if len(operations) > MOST_OPERATIONS:

@@ -14,7 +14,7 @@ from qdca_core.ir import (
     Unitary,
     inverted,
 )
-from qdca_core.synthesis.probes import (
+from qdca_core.synthesis.accepted_blocks import (
     LARGEST_SPARSE,
     Accepts,
     Operations,

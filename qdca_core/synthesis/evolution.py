@@ -22,8 +22,8 @@ from qdca_core.ir import (
     inverted,
 )
 from qdca_core.ir.value import padded
+from qdca_core.synthesis.accepted_blocks import LARGEST_DENSE, Accepts, Operations, takes_matrix
 from qdca_core.synthesis.factorisations import completed
-from qdca_core.synthesis.probes import LARGEST_DENSE, Accepts, Operations, takes_matrix
 from qdca_core.synthesis.unitaries import multiplexed
 
 
@@ -46,10 +46,10 @@ def expand_evolution(block: Evolution, accepts: Accepts, controls: Qubits = ()) 
     bases = [completed(padded(side, size)) for side in (block.matrix.left, block.matrix.right)]
     change = tuple(multiplexed(np.array(bases), index, (flag,), accepts))
     phases = padded(block.matrix.values, size) * block.time
-    return (*inverted(change), *_mix(flag, index, phases, controls), *change)
+    return (*inverted(change), *_rotate_flag(flag, index, phases, controls), *change)
 
 
-def _mix(flag: int, selectors: Qubits, phases: Array, controls: Qubits) -> Operations:
+def _rotate_flag(flag: int, selectors: Qubits, phases: Array, controls: Qubits) -> Operations:
     """exp(i phases[j] X) on `flag`, where j is the state of `selectors`."""
     rotation: Operation = MultiplexedRotation("z", flag, selectors, -2 * phases)
     return H(flag), Controlled(controls[0], rotation) if controls else rotation, H(flag)
@@ -64,7 +64,7 @@ def _trotter_step(block: Evolution, controls: Qubits) -> Operations:
     applied = 0  # between two terms, only the bits in which their masks differ are flipped
     for term, time in block.product_formula():
         yield from flips(applied ^ term.mask)
-        yield from _mix(flag, index, term.weights * time, controls)
+        yield from _rotate_flag(flag, index, term.weights * time, controls)
         applied = term.mask
     yield from flips(applied)
 
@@ -79,9 +79,10 @@ def _swap_step(block: Evolution, controls: Qubits) -> Operations:
     entries = np.zeros((2, size, size))
     rows, columns = block.matrix.shape
     entries[1, :columns, :rows] = block.matrix.dense().T
+    phases = entries.ravel() * block.swap_duration
     yield from map(H, block.scratch)
     yield from sort
-    yield from _mix(flag, (*index, *block.scratch), entries.ravel() * block.swap_duration, controls)
+    yield from _rotate_flag(flag, (*index, *block.scratch), phases, controls)
     yield from reversed(sort)
     yield from map(Reset, block.scratch)
 

@@ -10,10 +10,10 @@ import scipy.linalg
 from qdca_core import ir
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
 from qdca_core.ir import Operation
+from qdca_core.synthesis.accepted_blocks import Accepts, Operations, takes_matrix
 from qdca_core.synthesis.estimation import expand_estimation, expand_fourier
 from qdca_core.synthesis.evolution import expand_evolution
-from qdca_core.synthesis.plans import Planned
-from qdca_core.synthesis.probes import Accepts, Operations, takes_matrix
+from qdca_core.synthesis.gate_templates import BoundTemplate
 from qdca_core.synthesis.rotations import expand_diagonal, expand_multiplexor
 from qdca_core.synthesis.unitaries import PANEL, expand_isometry, expand_unitary, multiplexed
 
@@ -23,7 +23,7 @@ MOST_OPERATIONS = 5_000_000  # about a gigabyte once a vendor's SDK holds them
 def expand(operations: Operations, accepts: Accepts) -> Iterator[Operation]:
     """The same operator, global phase included, as operations that `accepts` takes."""
     for operation in operations:
-        if isinstance(operation, Planned):
+        if isinstance(operation, BoundTemplate):
             yield from expand(operation.gates(), accepts)
         elif accepts(operation):
             yield operation
@@ -68,9 +68,9 @@ def _expand_controlled(block: ir.Controlled, accepts: Accepts) -> Operations:
             each = tuple(ir.Controlled(control, operation) for operation in inner.operations)
             return [ir.Repeat(each, inner.count)]
         case ir.Diagonal():
-            return [ir.Diagonal(block.qubits, _where_set(inner.phases))]
+            return [ir.Diagonal(block.qubits, _zero_unless_controlled(inner.phases))]
         case ir.MultiplexedRotation():
-            angles = _where_set(inner.angles)
+            angles = _zero_unless_controlled(inner.angles)
             return [ir.MultiplexedRotation(inner.axis, inner.target, block.qubits[1:], angles)]
         case ir.Unitary():
             stack = np.array([np.eye(len(inner.matrix)), inner.matrix])
@@ -108,7 +108,7 @@ def _in_eigenbasis(unitary: ir.Unitary, qubits: ir.Qubits) -> Operations:
     return change.inverse(), ir.Diagonal((*unitary.targets, *controls), phases), change
 
 
-def _where_set(values: ir.Array) -> ir.Array:
+def _zero_unless_controlled(values: ir.Array) -> ir.Array:
     return np.concatenate([np.zeros_like(values), values])
 
 

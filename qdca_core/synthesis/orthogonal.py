@@ -4,7 +4,7 @@ The recursion is Shannon's, kept within the rotation group, which has half the p
 unitary one. It runs in the magic basis of the two lowest qubits, where any rotation of those two is
 a pair of one-qubit gates, so its leaves cost no CX at all.
 
-Each plan takes a stack of matrices, one for each state of `controls`. Square ones are rotations.
+Each template takes a stack of matrices, one per state of `controls`. Square ones are rotations.
 """
 
 from collections.abc import Iterator
@@ -14,9 +14,9 @@ import numpy as np
 
 from qdca_core.ir import CX, RY, RZ, Array, Gate, H, Qubits
 from qdca_core.synthesis import factorisations
-from qdca_core.synthesis.plans import (
-    Plan,
-    Walk,
+from qdca_core.synthesis.gate_templates import (
+    RotationChain,
+    Template,
     gray_angles,
     gray_flips,
     last_control_signs,
@@ -39,7 +39,7 @@ def _leave_magic(targets: Qubits) -> tuple[Gate, ...]:
 
 
 @cache
-def real_isometry(targets: Qubits, used: int) -> Plan:
+def real_isometry(targets: Qubits, used: int) -> Template:
     """Takes one matrix of at most 2^used columns; a square one has determinant 1."""
 
     def split(columns: Array) -> list[Array]:
@@ -48,12 +48,12 @@ def real_isometry(targets: Qubits, used: int) -> Plan:
             full[:, -1] *= -1
         return [full[None]]
 
-    return Plan((_isometry(targets, used, ()),), split)
+    return Template((_isometry(targets, used, ()),), split)
 
 
 @cache
-def _isometry(targets: Qubits, used: int, controls: Qubits) -> Plan:
-    """Share the amplitude out between the halves of the rows, then go on in each half.
+def _isometry(targets: Qubits, used: int, controls: Qubits) -> Template:
+    """Split [A; B] = [U0 cos; U1 sin] V by the top qubit, then recurse on U0 and U1.
 
     With one column this is Grover and Rudolph's state preparation.
     """
@@ -70,7 +70,7 @@ def _isometry(targets: Qubits, used: int, controls: Qubits) -> Plan:
         preparing_multiplexor(top, (*inputs, *controls)),
         _isometry(targets[:-1], used, (top, *controls)),
     )
-    return Plan(parts, split)
+    return Template(parts, split)
 
 
 def _unpaired(pairs: Array) -> Array:
@@ -79,26 +79,26 @@ def _unpaired(pairs: Array) -> Array:
 
 
 @cache
-def _rotation(targets: Qubits, controls: Qubits) -> Plan:
+def _rotation(targets: Qubits, controls: Qubits) -> Template:
     if not targets:
-        return Plan(())
+        return Template(())
     if len(targets) == 1:
         turn = multiplexor(RY, targets[0], controls)
-        return Plan((turn,), lambda stack: [2 * np.arctan2(stack[:, 1, 0], stack[:, 0, 0])])
-    return Plan((*_enter_magic(targets), _in_magic(targets, controls), *_leave_magic(targets)))
+        return Template((turn,), lambda stack: [2 * np.arctan2(stack[:, 1, 0], stack[:, 0, 0])])
+    return Template((*_enter_magic(targets), _in_magic(targets, controls), *_leave_magic(targets)))
 
 
 @cache
-def _in_magic(targets: Qubits, controls: Qubits) -> Plan:
+def _in_magic(targets: Qubits, controls: Qubits) -> Template:
     """The cheaper of removing a target and removing a control."""
-    ways = [(_two_targets if len(targets) == 2 else _without_top)(targets, controls)]
+    options = [(_two_targets if len(targets) == 2 else _split_top_target)(targets, controls)]
     if controls:
-        ways.append(_without_last_control(targets, controls))
-    return min(ways, key=lambda plan: plan.two_qubit_gates)
+        options.append(_split_last_control(targets, controls))
+    return min(options, key=lambda option: option.two_qubit_gates)
 
 
-def _two_targets(targets: Qubits, controls: Qubits) -> Plan:
-    """Euler angles on each qubit. No walk is closed, so each leaves an X behind to allow for."""
+def _two_targets(targets: Qubits, controls: Qubits) -> Template:
+    """Multiplexed ZYZ rotations of each qubit. The angles absorb each chain's omitted last CX."""
 
     def split(stack: Array) -> Iterator[Array]:
         local, signs = _MAGIC @ stack @ _MAGIC.conj().T, last_control_signs(len(stack))
@@ -109,13 +109,12 @@ def _two_targets(targets: Qubits, controls: Qubits) -> Plan:
         yield from gray_angles(angles).reshape(6, -1)
 
     flips = gray_flips(controls)
-    return Plan(
-        tuple(Walk(axis, qubit, flips) for axis in (RZ, RY, RZ) for qubit in targets), split
-    )
+    chains = (RotationChain(axis, qubit, flips) for axis in (RZ, RY, RZ) for qubit in targets)
+    return Template(tuple(chains), split)
 
 
-def _without_top(targets: Qubits, controls: Qubits) -> Plan:
-    """The cosine-sine decomposition. The CZ that its middle leaves goes into what follows."""
+def _split_top_target(targets: Qubits, controls: Qubits) -> Template:
+    """The cosine-sine decomposition. The multiplexed RY's last CZ is absorbed into `after`."""
 
     def split(stack: Array) -> tuple[Array, ...]:
         before, angles, after = factorisations.split_rotations(stack)
@@ -124,11 +123,11 @@ def _without_top(targets: Qubits, controls: Qubits) -> Plan:
 
     lower, top = targets[:-1], targets[-1]
     side, middle = _in_magic(lower, (top, *controls)), open_multiplexor(top, (*lower, *controls))
-    return Plan((side, *_leave_magic(lower), middle, *_enter_magic(lower), side), split)
+    return Template((side, *_leave_magic(lower), middle, *_enter_magic(lower), side), split)
 
 
-def _without_last_control(targets: Qubits, controls: Qubits) -> Plan:
-    """Demultiplexing, whose middle is diagonal in the magic basis: a walk out and a walk back."""
+def _split_last_control(targets: Qubits, controls: Qubits) -> Template:
+    """Demultiplex the last control. In the magic basis the middle factor is two chains of RZ."""
 
     def split(stack: Array) -> tuple[Array, ...]:
         half = len(stack) // 2
@@ -137,6 +136,7 @@ def _without_last_control(targets: Qubits, controls: Qubits) -> Plan:
         return before, even + odd, (even - odd)[::-1], after
 
     last, rest = controls[-1], controls[:-1]
-    side, walk = _in_magic(targets, rest), Walk(RZ, last, gray_flips((*targets[2:], *rest)))
+    side = _in_magic(targets, rest)
+    chain = RotationChain(RZ, last, gray_flips((*targets[2:], *rest)))
     low, high = CX(targets[0], last), CX(targets[1], last)
-    return Plan((side, low, walk, low, high, walk, high, side), split)
+    return Template((side, low, chain, low, high, chain, high, side), split)

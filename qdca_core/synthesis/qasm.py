@@ -1,8 +1,8 @@
 """Circuits as OpenQASM 3."""
 
 from qdca_core import ir
+from qdca_core.synthesis.accepted_blocks import gates_only
 from qdca_core.synthesis.expansion import expand, unsupported
-from qdca_core.synthesis.probes import gates_only
 
 
 def circuit_to_qasm(circuit: ir.Circuit) -> str:

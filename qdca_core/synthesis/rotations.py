@@ -16,8 +16,7 @@ from qdca_core.ir import (
     Unitary,
     inverted,
 )
-from qdca_core.synthesis.plans import Planned, gray_angles, gray_flips, multiplexor
-from qdca_core.synthesis.probes import (
+from qdca_core.synthesis.accepted_blocks import (
     LARGEST_SPARSE,
     Accepts,
     Operations,
@@ -25,6 +24,7 @@ from qdca_core.synthesis.probes import (
     takes_matrix,
     widest_matrix,
 )
+from qdca_core.synthesis.gate_templates import BoundTemplate, gray_angles, gray_flips, multiplexor
 
 _CHEAP_MATRIX = 4  # qubits up to which one matrix beats a diagonal between two basis changes
 
@@ -45,7 +45,7 @@ def expand_multiplexor(block: MultiplexedRotation, accepts: Accepts) -> Operatio
     # The controls that fit into an accepted matrix stay multiplexed; a Gray code walks the rest.
     inner = widest_matrix(accepts, block.qubits, LARGEST_SPARSE) - 1
     if inner < 1:
-        return [Planned(block.qubits, multiplexor(rotation, target, controls), angles)]
+        return [BoundTemplate(block.qubits, multiplexor(rotation, target, controls), angles)]
     parts = gray_angles(angles.reshape(-1, 1 << inner).T).T
     flips = (*gray_flips(controls[inner:]), controls[-1])
     return [

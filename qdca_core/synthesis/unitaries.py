@@ -1,7 +1,7 @@
 """Any unitary or isometry, cut into smaller ones until they are accepted.
 
 This is the quantum Shannon decomposition. Real matrices that are bound for gates leave it at once,
-for the cheaper plans in `orthogonal`.
+for the cheaper templates in `orthogonal`.
 """
 
 import numpy as np
@@ -22,17 +22,17 @@ from qdca_core.ir import (
     X,
     inverted,
 )
-from qdca_core.synthesis.factorisations import column_qubits, completed, euler_angles, reflects
-from qdca_core.synthesis.orthogonal import real_isometry
-from qdca_core.synthesis.plans import Planned, gray_flips
-from qdca_core.synthesis.probes import (
+from qdca_core.synthesis.accepted_blocks import (
     Accepts,
     Operations,
-    blank_unitary,
     needs_gates,
+    placeholder_unitary,
     takes_matrix,
     widest_matrix,
 )
+from qdca_core.synthesis.factorisations import column_qubits, completed, euler_angles, reflects
+from qdca_core.synthesis.gate_templates import BoundTemplate, gray_flips
+from qdca_core.synthesis.orthogonal import real_isometry
 
 PANEL = 7  # qubits in each dense piece of an isometry that is too tall for one matrix
 
@@ -58,7 +58,7 @@ def _real(targets: Qubits, columns: Array) -> Operations:
         first = np.arange(len(columns)) == 0
         yield Diagonal(targets, np.pi * first)
         columns = np.where(first, -columns, columns)
-    yield Planned(targets, real_isometry(targets, column_qubits(columns.shape[1])), columns)
+    yield BoundTemplate(targets, real_isometry(targets, column_qubits(columns.shape[1])), columns)
 
 
 def _one_qubit(target: int, matrix: Array) -> Operations:
@@ -71,23 +71,23 @@ def multiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Accept
     """Apply stack[j] to `targets`, where j is the state of `controls`."""
     if not controls or takes_matrix(accepts, (*targets, *controls), PANEL):
         return [Unitary((*targets, *controls), scipy.linalg.block_diag(*stack))]
-    if accepts(_under(controls, blank_unitary(targets))):
-        return _one_by_one(stack, targets, controls)
+    if accepts(_controlled(controls, placeholder_unitary(targets))):
+        return _one_per_control_state(stack, targets, controls)
     return _demultiplexed(stack, targets, controls, accepts)
 
 
-def _under(controls: Qubits, operation: Operation) -> Operation:
+def _controlled(controls: Qubits, operation: Operation) -> Operation:
     for control in controls:
         operation = Controlled(control, operation)
     return operation
 
 
-def _one_by_one(stack: Array, targets: Qubits, controls: Qubits) -> Operations:
+def _one_per_control_state(stack: Array, targets: Qubits, controls: Qubits) -> Operations:
     # A Gray code brings each state of the controls to all ones, with one X at a time.
     state = len(stack) - 1
     for bit in (*gray_flips(tuple(range(len(controls)))), len(controls) - 1):
         if not np.array_equal(stack[state], np.eye(stack.shape[1])):
-            yield _under(controls, Unitary(targets, stack[state]))
+            yield _controlled(controls, Unitary(targets, stack[state]))
         yield X(controls[bit])
         state ^= 1 << bit
 
@@ -114,7 +114,7 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     used = column_qubits(columns.shape[1])
     # Completing a tall, thin matrix wastes more than controlled panels of it cost.
     thin = len(targets) > max(PANEL, used) + 1
-    in_panels = thin and accepts(_under(targets[PANEL:], blank_unitary(targets[:PANEL])))
+    in_panels = thin and accepts(_controlled(targets[PANEL:], placeholder_unitary(targets[:PANEL])))
     if takes_matrix(accepts, targets) and not in_panels:
         matrix = completed(columns)
         return [Unitary(targets, matrix.conj().T if block.adjoint else matrix)]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import qdca_core as qdca
 from qdca_core import ir
-from qdca_core.synthesis import Resources, count_resources, expand, gates_only, plans
+from qdca_core.synthesis import Resources, count_resources, expand, gate_templates, gates_only
 from tests.synthesis.cases import MATRIX_KINDS, matrix, unitary
 
 
@@ -80,7 +80,7 @@ def test_repeats_are_not_unrolled():
 
 
 def test_samson_is_counted_without_emitting_a_gate(shared, monkeypatch):
-    monkeypatch.delattr(plans.Plan, "emit")
+    monkeypatch.delattr(gate_templates.Template, "emit")
     found = qdca.resources(scipy.io.loadmat(shared("data/samson/samson_1.mat"))["V"].T)
     assert 14 < found.qubits <= 25
     assert 9025 * 156 / 4 < found.two_qubit_gates < found.depth

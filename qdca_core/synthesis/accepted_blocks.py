@@ -12,25 +12,25 @@ Accepts: TypeAlias = Callable[[Operation], bool]
 Operations: TypeAlias = Iterable[Operation]
 
 LARGEST_DENSE = 10  # qubits in a matrix that the compiler builds: a million entries
-LARGEST_SPARSE = 6  # the same for a block with structure, which a dense matrix throws away
+LARGEST_SPARSE = 6  # the same for a diagonal, multiplexor or QFT, which are cheaper than dense
 
 
 @cache
-def blank(*shape: int) -> Array:
+def placeholder(*shape: int) -> Array:
     """Read-only zeros that take no memory."""
     return np.broadcast_to(0.0, shape)
 
 
-def blank_unitary(qubits: Qubits) -> Unitary:
-    return Unitary(qubits, blank(1 << len(qubits), 1 << len(qubits)))
+def placeholder_unitary(qubits: Qubits) -> Unitary:
+    return Unitary(qubits, placeholder(1 << len(qubits), 1 << len(qubits)))
 
 
 def takes_matrix(accepts: Accepts, qubits: Qubits, limit: int = LARGEST_DENSE) -> bool:
-    return 0 < len(qubits) <= limit and accepts(blank_unitary(qubits))
+    return 0 < len(qubits) <= limit and accepts(placeholder_unitary(qubits))
 
 
 def takes_diagonal(accepts: Accepts, qubits: Qubits) -> bool:
-    return accepts(Diagonal(qubits, blank(1 << len(qubits))))
+    return accepts(Diagonal(qubits, placeholder(1 << len(qubits))))
 
 
 def widest_matrix(accepts: Accepts, qubits: Qubits, limit: int) -> int:
@@ -48,5 +48,5 @@ def needs_gates(accepts: Accepts) -> bool:
     return not (
         takes_matrix(accepts, (0, 1))
         or takes_diagonal(accepts, (0, 1))
-        or accepts(MultiplexedRotation("y", 0, (1,), blank(2)))
+        or accepts(MultiplexedRotation("y", 0, (1,), placeholder(2)))
     )

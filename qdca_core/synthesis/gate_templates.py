@@ -1,6 +1,6 @@
-"""Gate layouts that depend on sizes alone, and the numbers that fill them in.
+"""Gate templates: layouts that depend on sizes alone, and the angles that are bound to them.
 
-A plan is a tree whose repeated parts are shared, so its cost is known without any data and without
+A template is a tree whose repeated parts are shared, so its cost is known without data and without
 writing it out. The same tree then emits the gates, so the two cannot disagree.
 """
 
@@ -18,7 +18,7 @@ Rotation: TypeAlias = type[RY] | type[RZ]
 
 
 @dataclass(frozen=True, eq=False)
-class Walk:
+class RotationChain:
     """Rotations of `target`, with a CX from the next of `flips` between each two of them."""
 
     rotation: Rotation
@@ -38,10 +38,10 @@ class Walk:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Template:
     """`parts` in time order. `split` turns the data into that of each part that is not a gate."""
 
-    parts: tuple["Plan | Walk | Gate", ...]
+    parts: tuple["Template | RotationChain | Gate", ...]
     split: Callable[[Any], Iterable[Any]] = lambda data: [data]
 
     @cached_property
@@ -54,17 +54,17 @@ class Plan:
     def emit(self, data: Any, gates: list[Operation]) -> None:
         pieces = iter(self.split(data))
         for part in self.parts:
-            if isinstance(part, Plan | Walk):
+            if isinstance(part, Template | RotationChain):
                 part.emit(next(pieces), gates)
             else:
                 gates.append(part)
 
 
 @dataclass(frozen=True, eq=False)
-class Planned(RegisterBlock):
-    """A plan with its data: the last stage before gates, which no backend is offered."""
+class BoundTemplate(RegisterBlock):
+    """A template with its data. It always expands to gates; no backend is offered it."""
 
-    plan: Plan
+    template: Template
     data: Any
     adjoint: bool = False
 
@@ -73,7 +73,7 @@ class Planned(RegisterBlock):
 
     def gates(self) -> Iterable[Operation]:
         gates: list[Operation] = []
-        self.plan.emit(self.data, gates)
+        self.template.emit(self.data, gates)
         return inverted(tuple(gates)) if self.adjoint else gates
 
 
@@ -98,8 +98,8 @@ def gray_angles(angles: Array) -> Array:
     return ordered
 
 
-def flipping_signs(angles: Array) -> Array:
-    """Adjust the angles of a walk of RY so that each of its CX acts as a CZ."""
+def cz_chain_angles(angles: Array) -> Array:
+    """Adjust the angles of a chain of RY so that each of its CX acts as a CZ."""
     adjusted = angles.copy()
     adjusted[0] += np.pi / 2
     adjusted[-1] -= np.pi / 2
@@ -112,24 +112,24 @@ def last_control_signs(size: int) -> Array:
 
 
 @cache
-def multiplexor(rotation: Rotation, target: int, controls: Qubits) -> Plan:
+def multiplexor(rotation: Rotation, target: int, controls: Qubits) -> Template:
     """Rotate `target` by angles[j], where j is the state of `controls`."""
     closing = (CX(control, target) for control in controls[-1:])
-    walk = Walk(rotation, target, gray_flips(controls))
-    return Plan((walk, *closing), lambda angles: [gray_angles(angles)])
+    chain = RotationChain(rotation, target, gray_flips(controls))
+    return Template((chain, *closing), lambda angles: [gray_angles(angles)])
 
 
 @cache
-def open_multiplexor(target: int, controls: Qubits) -> Plan:
-    """A multiplexed RY and then a CZ with the last control, which is one CX fewer than without."""
-    walk = Walk(RY, target, gray_flips(controls))
-    return Plan((walk,), lambda angles: [flipping_signs(gray_angles(angles))])
+def open_multiplexor(target: int, controls: Qubits) -> Template:
+    """A multiplexed RY followed by CZ(last control, target): 2^len(controls) - 1 CX."""
+    chain = RotationChain(RY, target, gray_flips(controls))
+    return Template((chain,), lambda angles: [cz_chain_angles(gray_angles(angles))])
 
 
 @cache
-def preparing_multiplexor(target: int, controls: Qubits) -> Plan:
+def preparing_multiplexor(target: int, controls: Qubits) -> Template:
     """A multiplexed RY of a `target` that is in |0>, where the angle's sign can undo the CZ."""
-    return Plan(
+    return Template(
         (open_multiplexor(target, controls),),
         lambda angles: [angles * last_control_signs(len(angles))],
     )
