@@ -10,7 +10,7 @@ from qdca_core.backends.resources import submitted_resources
 from qdca_core.backends.sampler import RowSampler, unit_directions
 from qdca_core.errors import InputError
 from qdca_core.io import as_dataset
-from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.options import DivideOptions, keywords_from
 from qdca_core.synthesis import (
     Resources,
     circuit_to_qasm,
@@ -21,16 +21,14 @@ from qdca_core.synthesis import (
 )
 
 
+@keywords_from(DivideOptions)
 def circuit(
     X: object,
     direction: object,
     backend: str | Backend[Any] | None = None,
     *,
     gates: bool = False,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
+    **options: Any,
 ) -> Any:
     """The circuit whose kept shots follow `(X[i] @ direction) ** 2`. Nothing is run.
 
@@ -39,14 +37,14 @@ def circuit(
         direction: One vector of m entries. Its length does not matter.
         backend: If given, the result is that vendor's own circuit. If not, it is an `ir.Circuit`.
         gates: Compile to one-qubit gates and CX, in place of blocks.
-        method, clock_qubits, simulation, steps: As for `project`.
+        **options: The circuit options, which `DivideOptions` lists.
     """
-    options, dataset = DivideOptions(method, clock_qubits, simulation, steps), as_dataset(X)
+    chosen, dataset = DivideOptions(**options), as_dataset(X)
     units = unit_directions(direction, dataset.values.shape[1])
     if len(units) != 1:
         raise InputError(f"a circuit takes one direction, not {len(units)}")
     loaded = None if backend is None else load_backend(backend)
-    step = divide_step_for(dataset, options, noisy=bool(loaded and loaded.capabilities.noisy))
+    step = divide_step_for(dataset, chosen, noisy=bool(loaded and loaded.capabilities.noisy))
     if gates:
         whole = step.batch(compile_divide(step, gates_only), units, (0,)).circuit(0)
         whole = replace(whole, operations=tuple(expand(whole.operations, gates_only)))
@@ -56,48 +54,25 @@ def circuit(
     return loaded.lower(whole) if loaded else whole
 
 
-def to_qasm(
-    X: object,
-    direction: object,
-    *,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
-) -> str:
+@keywords_from(DivideOptions)
+def to_qasm(X: object, direction: object, **options: Any) -> str:
     """`circuit` as OpenQASM 3: one-qubit gates and cx, with no classical control.
 
     It measures into `row`, whose bit 0 is the least significant, and `reject`. A shot is kept when
     `reject` is all zeros.
     """
-    compiled = circuit(
-        X,
-        direction,
-        gates=True,
-        method=method,
-        clock_qubits=clock_qubits,
-        simulation=simulation,
-        steps=steps,
-    )
-    return circuit_to_qasm(compiled)
+    return circuit_to_qasm(circuit(X, direction, gates=True, **options))
 
 
-def resources(
-    X: object,
-    backend: str | Backend[Any] | None = None,
-    *,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
-) -> Resources:
+@keywords_from(DivideOptions)
+def resources(X: object, backend: str | Backend[Any] | None = None, **options: Any) -> Resources:
     """Qubits, two-qubit gates and depth of `circuit`, which are the same for every direction.
 
     They are counted without building it. With a device as `backend`, they are that device's
     counts after routing.
     """
-    options = DivideOptions(method, clock_qubits, simulation, steps)
+    chosen = DivideOptions(**options)
     if backend is None:
-        return divide_resources(divide_step_for(X, options))
+        return divide_resources(divide_step_for(X, chosen))
     loaded = load_backend(backend)
-    return submitted_resources(loaded, divide_step_for(X, options, loaded.capabilities.noisy))
+    return submitted_resources(loaded, divide_step_for(X, chosen, loaded.capabilities.noisy))

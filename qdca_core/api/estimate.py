@@ -1,7 +1,7 @@
 """What a `factor` run would take, worked out offline."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from qdca_core import anchoring
 from qdca_core.backends.contract import Backend
@@ -9,7 +9,7 @@ from qdca_core.backends.registry import load_backend
 from qdca_core.backends.resources import submitted_resources
 from qdca_core.errors import TooLargeError
 from qdca_core.io import as_dataset
-from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.options import DivideOptions, Method, keywords_from
 from qdca_core.synthesis import divide_resources
 
 
@@ -30,30 +30,27 @@ class Estimate:
     """Why the backend would refuse these circuits. The sizes are then those before routing."""
 
 
+@keywords_from(DivideOptions)
 def estimate(
     X: object,
     rank: int,
     backend: str | Backend[Any] = "numpy",
-    strategy: Literal["adaptive", "paper", "dca"] = "adaptive",
+    strategy: str = "adaptive",
     max_shots: int | None = None,
-    *,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
+    **options: Any,
 ) -> Estimate:
     """Size and price `factor` with the same arguments, with no account and no network.
 
     The adaptive strategy stops when its evidence suffices, so its totals are a forecast.
     """
-    options = DivideOptions(method, clock_qubits, simulation, steps)
+    circuit = DivideOptions(**options)
     dataset, loaded = as_dataset(X), load_backend(backend)
-    options.check_shape(dataset.values.shape)
+    circuit.check_shape(dataset.values.shape)
     problem, prices = anchoring.prepare(dataset.values, rank, dataset.usable), loaded.capabilities
     circuits, tasks, shots = anchoring.expected_work(problem, prices, strategy, max_shots)
     if not circuits:
         return Estimate()
-    step, refusal = anchoring.divide_step(problem, loaded, options, strategy), None
+    step, refusal = anchoring.divide_step(problem, loaded, circuit, strategy), None
     try:
         size = submitted_resources(loaded, step)
         loaded.admit(step)

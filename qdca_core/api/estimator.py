@@ -12,8 +12,9 @@ from qdca_core.api.result import Result
 from qdca_core.backends.contract import Backend
 from qdca_core.errors import InputError
 from qdca_core.installation import require
-from qdca_core.ir import Array, Method, Simulation
+from qdca_core.ir import Array
 from qdca_core.ir.divide import whole_number
+from qdca_core.options import FACTOR_OPTIONS, keywords_from, refuse_unknown
 
 require("sklearn", "the QDCA estimator", "scikit-learn")
 
@@ -45,28 +46,26 @@ class QDCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         shots_: The shots that `fit` spent.
     """
 
+    @keywords_from(*FACTOR_OPTIONS)
     def __init__(
         self,
         n_components: int | None = None,
         *,
         backend: str | Backend[Any] = "numpy",
-        strategy: anchoring.Strategy = "adaptive",
+        strategy: str = "adaptive",
         max_shots: int | None = None,
-        method: Method | None = None,
-        clock_qubits: int | None = None,
-        simulation: Simulation = "exact",
-        steps: int | None = None,
         random_state: int | np.random.RandomState | None = None,
+        **options: Any,
     ) -> None:
         self.n_components = n_components
         self.backend = backend
         self.strategy = strategy
         self.max_shots = max_shots
-        self.method = method
-        self.clock_qubits = clock_qubits
-        self.simulation = simulation
-        self.steps = steps
         self.random_state = random_state
+        refuse_unknown(options, *FACTOR_OPTIONS)
+        for group in FACTOR_OPTIONS:
+            for name, field in group.model_fields.items():
+                setattr(self, name, options.get(name, field.default))
 
     def fit(self, X: object, y: object = None) -> Self:
         """Find the anchors among the samples."""

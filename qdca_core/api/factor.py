@@ -1,8 +1,7 @@
 """The main job: a matrix in, its anchors and weights out."""
 
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +11,20 @@ from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.runs import open_run
 from qdca_core.io import as_dataset
-from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.options import FACTOR_OPTIONS, DivideOptions, keywords_from, refuse_unknown
 
 
+@keywords_from(*FACTOR_OPTIONS)
 def factor(
     X: object,
     rank: int,
     backend: str | Backend[Any] = "numpy",
-    strategy: Literal["adaptive", "paper", "dca"] = "adaptive",
+    strategy: str = "adaptive",
     max_shots: int | None = None,
     seed: int | None = None,
     *,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **options: Any,
 ) -> Result:
     """Find `rank` rows of `X` whose non-negative combinations explain all the others.
 
@@ -36,32 +33,30 @@ def factor(
             a DataFrame, a (lines, samples, bands) cube, or what `read` returns.
         rank: How many anchors to find.
         backend: A config string or a backend object.
-        strategy: `"adaptive"`, the published `"paper"`, or the classical `"dca"`.
+        strategy: The name of the rule that chooses anchors from the samples.
         max_shots: The whole run's budget, rejected shots included. By default the run goes on
             until the anchors are settled, up to the backend's ceiling.
         seed: Makes the run repeatable. If absent, one is drawn and kept in `Result.seed`.
-        method: By default `"qpe"`, or `"block-encoding"` on a noisy backend.
-        clock_qubits: By default sized from the spectrum.
-        simulation: `"exact"`, `"trotter"` or `"swap"`.
-        steps: Steps per clock tick of a stepped simulation; by default from an error bound.
         progress: Called with the shots and the circuits so far.
+        **options: The circuit options, which `DivideOptions` lists.
     """
-    options = DivideOptions(method, clock_qubits, simulation, steps)
+    refuse_unknown(options, *FACTOR_OPTIONS)
+    circuit = DivideOptions.among(options)
     dataset, loaded = as_dataset(X), load_backend(backend)
     values: Any = dataset.values
-    options.check_shape(values.shape)
+    circuit.check_shape(values.shape)
     problem = anchoring.prepare(values, rank, dataset.usable)
 
     def identity() -> dict[str, object]:
         choices = {"rank": int(rank), "strategy": strategy, "max_shots": max_shots}
-        return {"factor": values, "usable": dataset.usable, **choices, **asdict(options)}
+        return {"factor": values, "usable": dataset.usable, **choices, **circuit.identifying()}
 
     with open_run(loaded, identity, seed) as run:
         found = anchoring.find_anchors(
             problem,
             run.backend,
             strategy=strategy,
-            options=options,
+            options=circuit,
             max_shots=max_shots,
             rng=np.random.default_rng(run.seed),
             progress=progress,
@@ -83,6 +78,6 @@ def factor(
         rows_checked=int(found.rows_checked),
         filled=int(found.filled),
         seed=run.seed,
-        settings=Settings(loaded.name, strategy, budget, options, loaded.packages),
+        settings=Settings(loaded.name, strategy, budget, circuit, loaded.packages),
         dataset=dataset,
     )

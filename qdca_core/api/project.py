@@ -1,6 +1,5 @@
 """The divide step alone, on the matrix as given."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -12,25 +11,23 @@ from qdca_core.backends.runs import open_run
 from qdca_core.backends.sampler import RowSampler, Samples, unit_directions
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.io import as_dataset
-from qdca_core.ir import DivideOptions, DivideStep, Method, Simulation, Spectrum
+from qdca_core.ir import DivideStep, Spectrum
 from qdca_core.ir.divide import whole_number
+from qdca_core.options import DivideOptions, keywords_from
 
 # The exact operator needs the whole decomposition, which is dense even if the matrix is not.
 MOST_ENTRIES = 250_000_000
 LONGEST_SHORT_SIDE = 8192
 
 
+@keywords_from(DivideOptions)
 def project(
     X: object,
     directions: object,
     backend: str | Backend[Any] = "numpy",
     shots: int = 4096,
     seed: int | None = None,
-    *,
-    method: Method | None = None,
-    clock_qubits: int | None = None,
-    simulation: Simulation = "exact",
-    steps: int | None = None,
+    **options: Any,
 ) -> Samples:
     """Sample rows of `X`: `counts[k, i]` follows `(X[i] @ directions[k]) ** 2`.
 
@@ -40,12 +37,9 @@ def project(
         backend: A config string or a backend object.
         shots: Shots per direction, rejected ones included.
         seed: Makes the run repeatable.
-        method: By default `"qpe"`, or `"block-encoding"` on a noisy backend.
-        clock_qubits: By default sized from the spectrum.
-        simulation: `"exact"`, `"trotter"` or `"swap"`.
-        steps: Steps per clock tick of a stepped simulation; by default from an error bound.
+        **options: The circuit options, which `DivideOptions` lists.
     """
-    options = DivideOptions(method, clock_qubits, simulation, steps)
+    circuit = DivideOptions(**options)
     shots, dataset = whole_number("shots", shots), as_dataset(X)
     units = unit_directions(directions, dataset.values.shape[1])
     if len(units) * dataset.values.shape[0] > MOST_ENTRIES:
@@ -54,10 +48,11 @@ def project(
             f"of {MOST_ENTRIES:,} counts; pass fewer directions at a time"
         )
     loaded = load_backend(backend)
-    step = divide_step_for(dataset, options, loaded.capabilities.noisy)
+    step = divide_step_for(dataset, circuit, loaded.capabilities.noisy)
 
     def identity() -> dict[str, object]:
-        return {"project": dataset.values, "directions": units, "shots": shots, **asdict(options)}
+        inputs = {"project": dataset.values, "directions": units, "shots": shots}
+        return inputs | circuit.identifying()
 
     with open_run(loaded, identity, seed) as run:
         return RowSampler(run.backend, step).sample(units, shots, np.random.default_rng(run.seed))

@@ -6,7 +6,6 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -85,7 +84,7 @@ def _write_files(result: Result, folder: Path) -> None:
         **result.summary(),
         "rank": len(anchors),
         "max_shots": result.settings.max_shots,
-        **asdict(result.settings.circuit),
+        **result.settings.circuit.model_dump(),
         "shape": dataset.values.shape,
         "source": dict(dataset.source),
         "versions": versions(*result.settings.packages),

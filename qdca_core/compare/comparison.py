@@ -122,7 +122,8 @@ def _current(records: Iterable[Record]) -> list[Record]:
 
 def _reading_order(record: Record) -> tuple[object, ...]:
     case = record.case
-    circuit = (case.method, case.simulation, case.clock_qubits or 0, case.steps or 0)
+    sizes = (case.method, case.simulation, case.clock_qubits or 0, case.steps or 0)
+    circuit = (*sizes, str(case.options))
     run = (case.directions, case.shots, case.seed)
     return (case.size, case.matrix or "", case.noise, *circuit, *run, case.inputs_hash)
 

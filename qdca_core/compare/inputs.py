@@ -46,7 +46,7 @@ def cases(plan: Plan, noisy: bool, dataset: Dataset | None) -> list[Case]:
                 directions=plan.directions,
                 shots=shots,
                 seed=seed,
-                **vars(options),
+                **options.model_dump(),
             )
             for options, shots in product(circuits, plan.shots)
         ]

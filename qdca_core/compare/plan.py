@@ -5,14 +5,15 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from math import prod
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+from pydantic.fields import FieldInfo
 
 from qdca_core.backends.config import choices
 from qdca_core.errors import InputError, TooLargeError
-from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.options import DivideOptions
 
 # A record holds a count and an exact probability for each direction and row.
 MOST_ROWS = 2**14
@@ -67,20 +68,30 @@ def _automatic(value: object) -> object:
 
 _Item = TypeVar("_Item")
 Sweep = Annotated[tuple[_Item, ...], BeforeValidator(_sweep), Field(min_length=1)]
-OrAuto = Annotated[_Item | None, BeforeValidator(_automatic)]
+OrAuto = Annotated[_Item, BeforeValidator(_automatic)]
 
 
-class Plan(BaseModel):
+def _sweep_of(field: FieldInfo) -> Any:
+    """The field of a plan that sweeps one circuit option."""
+    kind: Any = field.annotation
+    return Sweep[OrAuto[kind]], (field.default,)
+
+
+if TYPE_CHECKING:
+    _CircuitSweeps = BaseModel
+else:
+    _CircuitSweeps = create_model(
+        "_CircuitSweeps", **{name: _sweep_of(f) for name, f in DivideOptions.model_fields.items()}
+    )
+
+
+class Plan(_CircuitSweeps):
     """Every combination of these values runs on every backend."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     sizes: Sweep[Annotated[Size, BeforeValidator(_size)]] = LADDER
     noise: Sweep[Annotated[float, Field(ge=0)]] = (0.0,)
-    method: Sweep[OrAuto[Method]] = (None,)
-    simulation: Sweep[Simulation] = ("exact",)
-    clock_qubits: Sweep[OrAuto[int]] = (None,)
-    steps: Sweep[OrAuto[int]] = (None,)
     shots: Sweep[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
     seeds: Sweep[Annotated[int, Field(ge=0)]] = (0,)
     directions: Annotated[int, Field(ge=1, le=1024)] = 16
@@ -121,19 +132,20 @@ class Plan(BaseModel):
 
         A setting is left out where it does not apply, provided that it applies somewhere.
         """
-        some_qpe = set(self.method) != {"block-encoding"}
-        some_steps = set(self.simulation) != {"exact"}
-        asks_for_qpe = some_steps or set(self.clock_qubits) != {None}
+        swept = {name: getattr(self, name) for name in DivideOptions.model_fields}
+        some_qpe = set(swept["method"]) != {"block-encoding"}
+        some_steps = set(swept["simulation"]) != {"exact"}
+        asks_for_qpe = some_steps or set(swept["clock_qubits"]) != {None}
         default = "qpe" if asks_for_qpe else DivideOptions().method_on(noisy)
         found = []
-        for method, clock, simulation, steps in product(
-            self.method, self.clock_qubits, self.simulation, self.steps
-        ):
-            if method == "block-encoding" and some_qpe:
-                clock, simulation = None, "exact"
-            if simulation == "exact" and some_steps:
-                steps = None
-            found.append(DivideOptions(method or default, clock, simulation, steps))
+        for values in product(*swept.values()):
+            chosen = dict(zip(swept, values, strict=True))
+            if chosen["method"] == "block-encoding" and some_qpe:
+                chosen |= {"clock_qubits": None, "simulation": "exact"}
+            if chosen["simulation"] == "exact" and some_steps:
+                chosen["steps"] = None
+            chosen["method"] = chosen["method"] or default
+            found.append(DivideOptions(**chosen))
         return list(dict.fromkeys(found))
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Final, Literal, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from qdca_core.compare.plan import Size
-from qdca_core.ir import DivideOptions, Method, Simulation
+from qdca_core.options import DivideOptions, Method
 
 FORMAT: Final = 1
 
@@ -26,30 +26,34 @@ class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
 
-class Case(_Stored):
-    """One problem and one way to run it, the same for every backend."""
-
+class _Problem(_Stored):
     matrix: str | None
     """The name of the user's matrix; None for a generated one."""
     inputs_hash: str
     size: Size
     noise: float
+
+
+class Case(DivideOptions, _Problem):
+    """One problem and one way to run it, the same for every backend."""
+
+    model_config = ConfigDict(extra="ignore")
+
     method: Method
-    simulation: Simulation
-    clock_qubits: int | None
-    steps: int | None
     directions: int
     shots: int
     seed: int
 
     @property
     def options(self) -> DivideOptions:
-        return DivideOptions(self.method, self.clock_qubits, self.simulation, self.steps)
+        return DivideOptions.among(dict(self))
 
     @property
     def identity(self) -> str:
         """Renaming a file does not make its cases new."""
-        return digest(self.model_dump(mode="json", exclude={"matrix"}))
+        return digest(
+            {name: value for name, value in self.identifying().items() if name != "matrix"}
+        )
 
 
 class Measurement(_Stored):

@@ -52,8 +52,8 @@ def compare(
         max_cost: The most that all paid backends together may spend, in US dollars.
         progress: Called with the cells finished, all the cells, and the newest record (None at
             the start).
-        **sweep: `sizes`, `noise`, `method`, `simulation`, `clock_qubits`, `steps`, `shots` and
-            `seeds`, each one value or a list; and the number of `directions`.
+        **sweep: `sizes`, `noise`, `shots`, `seeds` and the circuit options,
+            each one value or a list; and the number of `directions`.
     """
     settings = (read_plan(Path(plan)) if plan is not None else {}) | sweep
     listed: Any = settings.pop("backends", None)

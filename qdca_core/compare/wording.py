@@ -32,6 +32,10 @@ def settings(case: Case) -> list[str]:
         phrases.append(f"{case.simulation} simulation")
     if case.steps is not None:
         phrases.append(counted(case.steps, "step"))
+    others = case.options.model_dump(
+        exclude_defaults=True, exclude={"method", "clock_qubits", "simulation", "steps"}
+    )
+    phrases += [f"{name.replace('_', ' ')} {value}" for name, value in others.items()]
     if case.matrix is None:
         phrases.append(f"data noise {case.noise:g}" if case.noise else "noise-free data")
     return [*phrases, counted(case.directions, "direction"), f"{counted(case.shots, 'shot')} each"]

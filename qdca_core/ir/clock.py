@@ -16,7 +16,6 @@ OFFSET = 0.5
 TOLERANCE = 0.01
 FLOOR = 0.03
 LONGEST_DEFAULT = 10
-LONGEST = 16
 
 _TOP_PHASE = 0.4  # in turns; nearer to 1/2, the largest value would leak to negative readings
 # A table is scaled down by its peak, and the acceptance rate with it, so the fit is damped until

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
-from typing import Literal, Self, TypeAlias, get_args
+from typing import Self
 
 import numpy as np
 
@@ -12,17 +12,14 @@ from qdca_core.ir import clock as clocks
 from qdca_core.ir.blocks import Isometry, MultiplexedRotation
 from qdca_core.ir.circuit import Batch, Circuit, Measure
 from qdca_core.ir.estimation import EigenvalueRotation, PhaseEstimation
-from qdca_core.ir.evolution import Evolution, Simulation, steps_for
+from qdca_core.ir.evolution import Evolution, steps_for
 from qdca_core.ir.gates import Operation, X
 from qdca_core.ir.spectrum import Spectrum
 from qdca_core.ir.value import Array, Qubits, Value, padded, qubits_for
-
-Method: TypeAlias = Literal["qpe", "block-encoding"]
+from qdca_core.options import DivideOptions, Method, Simulation
 
 # The bound that default step counts keep to, over all the evolutions of one circuit.
 SIMULATION_ERROR = 0.02
-# The longest side of X for which a stepped simulation is built at all.
-LARGEST_STEPPED = {"trotter": 128, "swap": 8}
 MOST_STEPS = 10**9  # past this, rounding error outgrows the error of the steps
 
 
@@ -39,48 +36,6 @@ def one_of(name: str, value: object, choices: tuple[str, ...]) -> None:
     """Raise an error that lists `choices` unless `value` is one of them."""
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-
-
-@dataclass(frozen=True)
-class DivideOptions:
-    """How the user wants the divide step built; None leaves a choice to `DivideStep.build`."""
-
-    method: Method | None = None
-    clock_qubits: int | None = None
-    simulation: Simulation = "exact"
-    steps: int | None = None
-
-    def __post_init__(self) -> None:
-        one_of("simulation", self.simulation, get_args(Simulation))
-        if self.method is not None:
-            one_of("method", self.method, get_args(Method))
-        for name in ("clock_qubits", "steps"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, whole_number(name, value))
-        if self.clock_qubits is not None and self.clock_qubits > clocks.LONGEST:
-            raise TooLargeError(
-                f"clock_qubits is {self.clock_qubits}; the limit is {clocks.LONGEST}"
-            )
-        if self.steps is not None and self.simulation == "exact":
-            raise InputError("steps needs simulation 'trotter' or 'swap'")
-        if self.method == "block-encoding" and self._asks_for_qpe:
-            raise InputError("block encoding has no clock: clock_qubits and simulation need 'qpe'")
-
-    @property
-    def _asks_for_qpe(self) -> bool:
-        return self.clock_qubits is not None or self.simulation != "exact"
-
-    def method_on(self, noisy: bool) -> Method:
-        """The method given; otherwise QPE, or the shallower block encoding under noise."""
-        return self.method or ("block-encoding" if noisy and not self._asks_for_qpe else "qpe")
-
-    def check_shape(self, shape: tuple[int, ...]) -> None:
-        """Refuse a matrix too large for the simulation, before it is decomposed."""
-        if max(shape) > LARGEST_STEPPED.get(self.simulation, max(shape)):
-            raise TooLargeError(
-                f"simulation {self.simulation!r} takes at most {LARGEST_STEPPED[self.simulation]} "
-                f"rows and columns, not {shape[0]} x {shape[1]}; 'exact' has no such limit"
-            )
 
 
 @dataclass(frozen=True, eq=False)

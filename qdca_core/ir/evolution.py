@@ -6,7 +6,7 @@ H = [[0, X], [X^T, 0]] acts on an index register and, as the most significant bi
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -14,8 +14,7 @@ from qdca_core.errors import InputError
 from qdca_core.ir.blocks import RegisterBlock
 from qdca_core.ir.spectrum import Spectrum
 from qdca_core.ir.value import Array, Qubits
-
-Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
+from qdca_core.options import Simulation
 
 
 @dataclass(frozen=True, eq=False)

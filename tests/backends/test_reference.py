@@ -42,7 +42,7 @@ def test_the_closed_form_is_what_the_simulator_keeps(sizes, options, seed):
 
 def test_block_encoding_keeps_the_product_itself():
     matrix, direction = np.array([[1.0, 2], [3, 4], [0, -1]]), np.array([0.6, -0.8])
-    step = ir.DivideStep.build(ir.Spectrum.of(matrix), ir.DivideOptions("block-encoding"))
+    step = ir.DivideStep.build(ir.Spectrum.of(matrix), ir.DivideOptions(method="block-encoding"))
     kept = final_states(ir.Batch.single(step.circuit(direction)))[0, :3]
     assert np.allclose(kept, matrix @ direction / np.linalg.norm(matrix, 2))
 

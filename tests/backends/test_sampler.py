@@ -8,7 +8,7 @@ from qdca_core.backends.sampler import RowSampler
 from qdca_core.errors import BackendError, InputError, TooLargeError
 
 MATRIX = np.array([[1.0, 0], [0, 0.5], [0.3, 0.3]])
-STEP = ir.DivideStep.build(ir.Spectrum.of(MATRIX), ir.DivideOptions("block-encoding"))
+STEP = ir.DivideStep.build(ir.Spectrum.of(MATRIX), ir.DivideOptions(method="block-encoding"))
 
 
 class Recording(Backend):

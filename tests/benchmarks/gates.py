@@ -79,7 +79,7 @@ def shapes_table(rng):
     print("\n| Matrix | Method | Qubits | cx | Depth | Seconds to count |\n" + "|---" * 6 + "|")
     for name, values in matrices.items():
         for method in ("qpe", "block-encoding"):
-            step = divide_step_for(values, ir.DivideOptions(method))
+            step = divide_step_for(values, ir.DivideOptions(method=method))
             found, seconds = timed(divide_resources, step)
             print(
                 f"| {name} | {method} | {found.qubits} | {found.two_qubit_gates:,} "

@@ -112,8 +112,8 @@ def test_one_sparse_terms_sum_to_the_matrix_and_skip_zeros():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "hhl"}, "one of qpe, block-encoding"),
-        ({"simulation": "fast"}, "one of exact, trotter, swap"),
+        ({"method": "hhl"}, "method must be 'qpe' or 'block-encoding'"),
+        ({"simulation": "fast"}, "'exact', 'trotter' or 'swap', not 'fast'"),
         ({"clock_qubits": 0}, "at least 1"),
         ({"clock_qubits": 2.5}, "whole number"),
         ({"clock_qubits": 40}, "the limit is 16"),

@@ -18,7 +18,10 @@ def check_recovered(trial: Trial) -> None:
     trial.needs(noisy=False)
     weights = trial.inputs.dirichlet(np.full(len(_BASIS), 100), _ROWS)
     weights[_ANCHORS] = np.eye(len(_BASIS))
-    problem, options = anchoring.prepare(weights @ _BASIS, len(_BASIS)), DivideOptions("qpe", 2)
+    problem, options = (
+        anchoring.prepare(weights @ _BASIS, len(_BASIS)),
+        DivideOptions(method="qpe", clock_qubits=2),
+    )
     step = anchoring.divide_step(problem, trial.backend, options)
     trial.needs_qubits(step.compiled_qubits)
     for backend in trial.divide_backends:

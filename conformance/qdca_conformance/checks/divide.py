@@ -10,7 +10,7 @@ from qdca_core.backends.sampling import marginal
 from qdca_core.ir import Array, Clock, DivideOptions, DivideStep, Spectrum, describe
 
 _CAUSE = "a block is wrong at this size or in this combination; if a lower tier failed, start there"
-_BLOCK_ENCODING = DivideOptions("block-encoding")
+_BLOCK_ENCODING = DivideOptions(method="block-encoding")
 
 
 def check_block_encoding(trial: Trial) -> None:
@@ -28,19 +28,21 @@ def check_tall_matrix(trial: Trial) -> None:
 def check_qpe(trial: Trial) -> None:
     """Phase estimation on the smallest matrix."""
     matrix = spectrum(trial.inputs, 2, 2, 1.0, 0.5)
-    _verify(trial, DivideStep.build(matrix, DivideOptions("qpe", 2)))
+    _verify(trial, DivideStep.build(matrix, DivideOptions(method="qpe", clock_qubits=2)))
 
 
 def check_larger_qpe(trial: Trial) -> None:
     """Phase estimation on a 7 x 5 matrix with a clock of three qubits."""
     trial.needs(noisy=False)
     matrix = spectrum(trial.inputs, 7, 5, 1.0, 0.8, 0.55, 0.3)
-    _verify(trial, DivideStep.build(matrix, DivideOptions("qpe", 3)))
+    _verify(trial, DivideStep.build(matrix, DivideOptions(method="qpe", clock_qubits=3)))
 
 
 def check_uncompiled_qpe(trial: Trial) -> None:
     """The five blocks as the paper draws them, without the compiler's rewriting."""
-    step = DivideStep.build(spectrum(trial.inputs, 2, 2, 1.0, 0.5), DivideOptions("qpe", 2))
+    step = DivideStep.build(
+        spectrum(trial.inputs, 2, 2, 1.0, 0.5), DivideOptions(method="qpe", clock_qubits=2)
+    )
     trial.verify(step.batch(step.body(), _directions(trial, step.matrix)[:2], (0, 0)), _CAUSE)
 
 
@@ -48,7 +50,12 @@ def check_trotter(trial: Trial) -> None:
     """Phase estimation of a product formula."""
     trial.needs(noisy=False)
     matrix = spectrum(trial.inputs, 2, 2, 1.0, 0.5)
-    _verify(trial, DivideStep.build(matrix, DivideOptions("qpe", 2, "trotter", 1)))
+    _verify(
+        trial,
+        DivideStep.build(
+            matrix, DivideOptions(method="qpe", clock_qubits=2, simulation="trotter", steps=1)
+        ),
+    )
 
 
 def check_swap(trial: Trial) -> None:

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
 
-from qdca_core.cli import options
 from qdca_core.cli.files import reads_file
+from qdca_core.cli.flags import flags_from
 from qdca_core.errors import InputError
+from qdca_core.options import DivideOptions
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
@@ -27,6 +28,7 @@ Vendor = Annotated[
 
 
 @reads_file
+@flags_from(DivideOptions)
 def command(
     dataset: "Dataset",
     form: Format = "text",
@@ -34,20 +36,16 @@ def command(
     seed: Annotated[int, Option(min=0, help="Seed of the random direction.")] = 0,
     backend: Vendor = None,
     gates: Annotated[bool, Option("--gates", help="Compile the blocks to gates.")] = False,
-    method: options.Method = None,
-    clock_qubits: options.ClockQubits = None,
-    simulation: options.Simulation = "exact",
-    steps: options.Steps = None,
+    **chosen: Any,
 ) -> None:
     """Print the circuit that samples the rows of FILE along one direction. Nothing is run."""
     from dataclasses import asdict
 
     from qdca_core.api import circuits
-    from qdca_core.ir import DivideOptions, to_json
+    from qdca_core.ir import to_json
 
     if backend is not None and form in ("json", "qasm"):
         raise InputError(f"--format {form} is the same for every backend; leave out --backend")
-    chosen = asdict(DivideOptions(method, clock_qubits, simulation, steps))
     vector = _direction(direction, dataset.values.shape[1], seed)
     if form == "resources":
         print(json.dumps(asdict(circuits.resources(dataset, backend, **chosen))))

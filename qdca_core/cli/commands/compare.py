@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Exit, Option
 
 from qdca_core.cli.files import reads_file
+from qdca_core.cli.flags import SWEEP, flags_from
+from qdca_core.options import DivideOptions
 
 if TYPE_CHECKING:
     from qdca_core.compare import Record
@@ -13,10 +15,11 @@ if TYPE_CHECKING:
 
 
 def _swept(name: str, text: str, **more: Any) -> Any:
-    return Option(name, help=text, rich_help_panel="Sweep (repeat a flag for more values)", **more)
+    return Option(name, help=text, rich_help_panel=SWEEP, **more)
 
 
 @reads_file
+@flags_from(DivideOptions, swept=True)
 def command(
     dataset: "Dataset | None" = None,
     backends: Annotated[
@@ -42,23 +45,11 @@ def command(
         list[str] | None, _swept("--size", "Rows, columns and rank, as in 16x8:3.")
     ] = None,
     noise: Annotated[list[float] | None, _swept("--noise", "Noise in the generated data.")] = None,
-    method: Annotated[
-        list[str] | None,
-        _swept("--method", "qpe, or block-encoding (the default if any backend is noisy)."),
-    ] = None,
-    simulation: Annotated[
-        list[str] | None, _swept("--simulation", "exact (the default), trotter or swap.")
-    ] = None,
-    clock_qubits: Annotated[
-        list[int] | None, _swept("--clock-qubits", "By default sized from the spectrum.")
-    ] = None,
-    steps: Annotated[
-        list[int] | None, _swept("--steps", "Per clock tick; by default from an error bound.")
-    ] = None,
     shots: Annotated[list[int] | None, _swept("--shots", "Per direction; 4096 by default.")] = None,
     seeds: Annotated[
         list[int] | None, _swept("--seed", "Of the matrices, directions and shots; 0 by default.")
     ] = None,
+    **circuits: Any,
 ) -> None:
     """Run the same problems on several backends, and write one report.
 
@@ -67,17 +58,8 @@ def command(
     from qdca_core.cli.comparing import counting, print_comparison
     from qdca_core.compare import compare, wording
 
-    sweep: dict[str, Any] = {
-        "directions": directions,
-        "sizes": sizes,
-        "noise": noise,
-        "method": method,
-        "simulation": simulation,
-        "clock_qubits": clock_qubits,
-        "steps": steps,
-        "shots": shots,
-        "seeds": seeds,
-    }
+    sweep: dict[str, Any] = {"directions": directions, "sizes": sizes, "noise": noise}
+    sweep |= {"shots": shots, "seeds": seeds, **circuits}
     statuses: set[str] = set()
 
     def progress(done: int, total: int, record: "Record | None") -> None:

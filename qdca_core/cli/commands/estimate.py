@@ -1,16 +1,19 @@
 """`qdca estimate`."""
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qdca_core.cli import options
 from qdca_core.cli.files import reads_file
+from qdca_core.cli.flags import flags_from
+from qdca_core.options import DivideOptions
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
 
 
 @reads_file
+@flags_from(DivideOptions)
 def command(
     dataset: "Dataset",
     rank: options.Rank,
@@ -18,10 +21,7 @@ def command(
     strategy: options.Strategy = "adaptive",
     max_shots: options.MaxShots = None,
     as_json: options.Json = False,
-    method: options.Method = None,
-    clock_qubits: options.ClockQubits = None,
-    simulation: options.Simulation = "exact",
-    steps: options.Steps = None,
+    **chosen: Any,
 ) -> None:
     """Size and price `factor` on FILE, offline: circuits, shots, qubits, gates and dollars."""
     from dataclasses import asdict
@@ -29,17 +29,7 @@ def command(
     from qdca_core.api.estimate import estimate
     from qdca_core.backends.journal.spending import dollars
 
-    found = estimate(
-        dataset,
-        rank,
-        backend,
-        strategy,
-        max_shots,
-        method=method,
-        clock_qubits=clock_qubits,
-        simulation=simulation,
-        steps=steps,
-    )
+    found = estimate(dataset, rank, backend, strategy, max_shots, **chosen)
     if as_json:
         print(json.dumps(asdict(found)))
         return

@@ -1,16 +1,19 @@
 """`qdca factor`."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qdca_core.cli import options
 from qdca_core.cli.factoring import Delivery, exit_unless_converged, shot_progress
 from qdca_core.cli.files import reads_file
+from qdca_core.cli.flags import flags_from
+from qdca_core.options import FACTOR_OPTIONS
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
 
 
 @reads_file
+@flags_from(*FACTOR_OPTIONS)
 def command(
     dataset: "Dataset",
     rank: options.Rank,
@@ -22,10 +25,7 @@ def command(
     plot: options.Plot = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
-    method: options.Method = None,
-    clock_qubits: options.ClockQubits = None,
-    simulation: options.Simulation = "exact",
-    steps: options.Steps = None,
+    **chosen: Any,
 ) -> None:
     """Find the anchor rows of the matrix in FILE, and every row's weights."""
     from qdca_core.api.factor import factor
@@ -36,17 +36,7 @@ def command(
     with delivering():
         with shot_progress(loaded) as progress:
             result = factor(
-                dataset,
-                rank,
-                loaded,
-                strategy,
-                max_shots,
-                seed,
-                method=method,
-                clock_qubits=clock_qubits,
-                simulation=simulation,
-                steps=steps,
-                progress=progress,
+                dataset, rank, loaded, strategy, max_shots, seed, progress=progress, **chosen
             )
         delivery.send(result)
     exit_unless_converged(result, loaded)

@@ -1,0 +1,134 @@
+"""Options, declared once. Keyword arguments, flags and sweeps are generated from these models.
+
+The command line imports this module to build its help, so it must not import NumPy.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, WrapValidator, model_validator
+
+from qdca_core.errors import InputError, TooLargeError
+
+Method: TypeAlias = Literal["qpe", "block-encoding"]
+Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+LONGEST_CLOCK = 16
+# The longest side of X for which a stepped simulation is built at all.
+LARGEST_STEPPED = {"trotter": 128, "swap": 8}
+
+
+def _count(value: object, parse: Callable[[object], int]) -> int:
+    with suppress(ValidationError):
+        if not isinstance(value, bool) and (count := parse(value)) >= 1:
+            return count
+    raise ValueError("must be a whole number of at least 1")
+
+
+Count: TypeAlias = Annotated[int, WrapValidator(_count)]
+
+
+class Options(BaseModel):
+    """A group of options. Each field has a default, and its docstring is the flag's help."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    def __init__(self, **given: Any) -> None:
+        try:
+            super().__init__(**given)
+        except ValidationError as error:
+            refuse_unknown(given, type(self))
+            first = error.errors()[0]
+            if isinstance(cause := first.get("ctx", {}).get("error"), InputError):
+                raise cause from None
+            problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            raise InputError(f"{first['loc'][0]} {problem}, not {first['input']!r}") from None
+
+    @classmethod
+    def among(cls, given: Mapping[str, Any]) -> Self:
+        """This group's options, out of keyword arguments that hold other groups' too."""
+        return cls(**{name: given[name] for name in cls.model_fields if name in given})
+
+
+class DivideOptions(Options):
+    """How the divide circuit is built. Every function that builds one takes these as keywords."""
+
+    model_config = ConfigDict(title="Circuit")
+
+    method: Method | None = None
+    """By default QPE, or block encoding on a noisy backend."""
+    simulation: Simulation = "exact"
+    """How the Hamiltonian is simulated."""
+    clock_qubits: Count | None = None
+    """By default sized from the spectrum."""
+    steps: Count | None = None
+    """Steps per clock tick of a stepped simulation; by default from an error bound."""
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.clock_qubits is not None and self.clock_qubits > LONGEST_CLOCK:
+            raise TooLargeError(
+                f"clock_qubits is {self.clock_qubits}; the limit is {LONGEST_CLOCK}"
+            )
+        if self.steps is not None and self.simulation == "exact":
+            raise InputError("steps needs simulation 'trotter' or 'swap'")
+        if self.method == "block-encoding" and self._asks_for_qpe:
+            raise InputError("block encoding has no clock: clock_qubits and simulation need 'qpe'")
+        return self
+
+    @property
+    def _asks_for_qpe(self) -> bool:
+        return self.clock_qubits is not None or self.simulation != "exact"
+
+    def method_on(self, noisy: bool) -> Method:
+        """The method given; otherwise QPE, or the shallower block encoding under noise."""
+        return self.method or ("block-encoding" if noisy and not self._asks_for_qpe else "qpe")
+
+    def check_shape(self, shape: tuple[int, ...]) -> None:
+        """Refuse a matrix too large for the simulation, before it is decomposed."""
+        if max(shape) > LARGEST_STEPPED.get(self.simulation, max(shape)):
+            raise TooLargeError(
+                f"simulation {self.simulation!r} takes at most {LARGEST_STEPPED[self.simulation]} "
+                f"rows and columns, not {shape[0]} x {shape[1]}; 'exact' has no such limit"
+            )
+
+    def identifying(self) -> dict[str, Any]:
+        """What a stored run is hashed by. A new option at its default changes no stored hash."""
+        always_hashed = {"method", "simulation", "clock_qubits", "steps"}
+        return self.model_dump(include=always_hashed) | self.model_dump(exclude_defaults=True)
+
+
+FACTOR_OPTIONS: tuple[type[Options], ...] = (DivideOptions,)
+"""The groups that `factor`, `qdca factor` and the estimator take."""
+
+
+def refuse_unknown(given: Mapping[str, Any], *groups: type[Options]) -> None:
+    """Raise an error that lists the options, if a keyword is in none of the `groups`."""
+    known = [name for group in groups for name in group.model_fields]
+    for name in given:
+        if name not in known:
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
+            raise InputError(f"there is no option {name!r}.{hint} Options: {', '.join(known)}")
+
+
+def keywords_from(*groups: type[Options]) -> Callable[[_Function], _Function]:
+    """Show the groups' fields in place of `**options`, to `help`, completion and scikit-learn."""
+
+    def decorate(function: _Function) -> _Function:
+        signature = inspect.signature(function)
+        *own, rest = signature.parameters.values()
+        generated = [
+            inspect.Parameter(name, rest.KEYWORD_ONLY, default=field.default)
+            for group in groups
+            for name, field in group.model_fields.items()
+        ]
+        vars(function)["__signature__"] = signature.replace(parameters=[*own, *generated])
+        return function
+
+    return decorate
