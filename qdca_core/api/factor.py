@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from qdca_core import anchoring
-from qdca_core.api.result import Result, Settings
+from qdca_core.api.result import Result
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.runs import open_run
 from qdca_core.io import as_dataset
 from qdca_core.options import FACTOR_OPTIONS, DivideOptions, keywords_from, refuse_unknown
+from qdca_core.results.factorization import Settings
 
 
 @keywords_from(*FACTOR_OPTIONS)

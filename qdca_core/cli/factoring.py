@@ -43,7 +43,7 @@ class Delivery:
     overwrite: bool
 
     def __post_init__(self) -> None:
-        from qdca_core.api import saving
+        from qdca_core.results import saving
 
         if self.out is not None:
             saving.check_folder(self.out, overwrite=self.overwrite)
@@ -52,8 +52,8 @@ class Delivery:
 
     def send(self, result: "Result", more: Sequence[tuple[str, object]] = ()) -> None:
         """Print first, so that a full disk cannot lose the anchors; then write the files."""
-        from qdca_core.api import saving
-        from qdca_core.api.result import aligned
+        from qdca_core.results import saving
+        from qdca_core.results.factorization import aligned
 
         if self.as_json:
             print(json.dumps(result.summary() | dict(more)), flush=True)
@@ -63,7 +63,7 @@ class Delivery:
         if self.out is not None:
             result.save(self.out, overwrite=self.overwrite)
         if self.plot is not None:
-            saving.save_picture(result, self.plot, overwrite=self.overwrite)
+            saving.save_picture(result.plot(), self.plot, overwrite=self.overwrite)
 
 
 def exit_unless_converged(result: "Result", backend: "Backend[Any]") -> None:

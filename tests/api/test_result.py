@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 import qdca_core as qdca
-from qdca_core.api import saving
 from qdca_core.api.scene import demo_scene
+from qdca_core.results import saving
 
 MIXTURES = np.array([[2.0, 2, 1], [4, 0, 1], [1, 3, 1], [0, 4, 1]])
 NAMES = ["mix", "=cmd|' /C calc'!A0", "other", "<b>é\x1b[2J</b>"]

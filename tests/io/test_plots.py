@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from qdca_core.api.plots import plot_factorization
 from qdca_core.io import as_dataset
+from qdca_core.results.plots import plot_factorization
 
 
 def mixture(rows, columns, rank):

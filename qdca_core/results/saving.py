@@ -9,14 +9,18 @@ from collections.abc import Iterable, Sequence
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qdca_core.api.result import Result
 from qdca_core.errors import InputError
 from qdca_core.installation import versions
 from qdca_core.io import csv_text, write_atomically
 from qdca_core.ir import Array
+from qdca_core.results.factorization import Factorization
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 FORMAT, VERSION = "qdca-result", 1
 MOST_CSV_WEIGHTS = 2_000_000  # past this only weights.npy is written; no spreadsheet opens more
@@ -37,7 +41,7 @@ def check_folder(folder: str | PathLike[str], *, overwrite: bool) -> None:
         )
 
 
-def save_result(result: Result, folder: str | PathLike[str], *, overwrite: bool) -> None:
+def save_result(result: Factorization, folder: str | PathLike[str], *, overwrite: bool) -> None:
     """Write every file aside, then move them into `folder`."""
     path = Path(folder).resolve()
     check_folder(path, overwrite=overwrite)
@@ -66,7 +70,7 @@ def _publish(staging: Path, folder: Path) -> None:
             (staging / name).rename(folder / name)
 
 
-def _write_files(result: Result, folder: Path) -> None:
+def _write_files(result: Factorization, folder: Path) -> None:
     dataset, anchors = result.dataset, result.anchors.tolist()
     np.save(folder / "basis.npy", result.basis)
     np.save(folder / "weights.npy", result.weights)
@@ -93,7 +97,11 @@ def _write_files(result: Result, folder: Path) -> None:
 
 
 def _write_table(
-    result: Result, path: Path, rows: Sequence[int], headings: Iterable[object], values: Array
+    result: Factorization,
+    path: Path,
+    rows: Sequence[int],
+    headings: Iterable[object],
+    values: Array,
 ) -> None:
     """One line per row of the matrix: its index, the user's own name for it, then `values`."""
     dataset = result.dataset
@@ -118,10 +126,10 @@ def check_picture(file: Path, *, overwrite: bool) -> None:
         raise InputError(f"{file} exists; choose another name, or replace it with --overwrite")
 
 
-def save_picture(result: Result, file: Path, *, overwrite: bool) -> None:
-    """Draw `result` into `file`, in the format that its ending names."""
+def save_picture(figure: "Figure", file: Path, *, overwrite: bool) -> None:
+    """Write `figure` to `file`, in the format that its ending names."""
     picture = BytesIO()
-    result.plot().savefig(picture, format=file.suffix[1:].lower())
+    figure.savefig(picture, format=file.suffix[1:].lower())
     check_picture(file, overwrite=overwrite)
     try:
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,1 @@
+"""The value that a run returns, its files and its picture."""
