@@ -18,19 +18,34 @@ from qdca_core.backends.jobs import (
     MalformedResultError,
     SubmissionRejectedError,
     Task,
-    equal_shot_groups,
 )
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
+from qdca_core.devices import (
+    DEFAULT_MIN_FIDELITY,
+    Calibration,
+    Edge,
+    Tariff,
+    best_regions,
+    edge,
+    equal_shot_groups,
+    error_free_share,
+    require_signal,
+    typical_error_free_share,
+)
 from qdca_core.errors import BackendError, InputError, TooLargeError
+from qdca_core.installation import require
 from qdca_core.synthesis import Resources, divide_resources, expand
 
 __all__ = [
+    "DEFAULT_MIN_FIDELITY",
     "Backend",
     "BackendError",
+    "Calibration",
     "Capabilities",
     "ControlledMatrix",
     "DeviceFamily",
+    "Edge",
     "EmittingBackend",
     "EngineBackend",
     "Evolver",
@@ -45,17 +60,24 @@ __all__ = [
     "Resources",
     "StateVectorBackend",
     "SubmissionRejectedError",
+    "Tariff",
     "Task",
     "TooLargeError",
+    "best_regions",
     "choices",
     "controlled_matrices",
     "divide_resources",
     "draw_outcomes",
+    "edge",
     "equal_shot_groups",
+    "error_free_share",
     "expand",
     "hookimpl",
+    "require",
     "require_memory",
+    "require_signal",
     "reversed_bits",
     "simulator_capabilities",
+    "typical_error_free_share",
     "uncontrolled",
 ]

@@ -2,15 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
+from qdca_core import devices
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
-from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Reset
-
-if TYPE_CHECKING:
-    from qdca_core.synthesis import Resources
+from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Qubits, Reset
+from qdca_core.synthesis import Resources, divide_resources
 
 Native = TypeVar("Native")
 
@@ -40,14 +39,30 @@ class Capabilities:
     cost_per_shot: float = 0.0
     circuits_per_task: int = 1
     """How many circuits with equal shots can share one task fee."""
+    shots_per_task: int | None = None
+    """The most shots that the circuits of one task may have in all."""
+    mixed_tasks: bool = False
+    """Circuits with different bodies can share a task."""
 
     @property
     def paid(self) -> bool:
         return self.cost_per_task > 0 or self.cost_per_shot > 0
 
+    @property
+    def tariff(self) -> devices.Tariff:
+        """What a run on this backend spends."""
+        return devices.Tariff(
+            per_task=self.cost_per_task,
+            per_shot=self.cost_per_shot,
+            circuits_per_task=self.circuits_per_task,
+            shots_per_task=self.shots_per_task,
+            shots_per_circuit=self.max_shots,
+            mixed_tasks=self.mixed_tasks,
+        )
+
     def cost(self, tasks: int, shots: int) -> float:
         """What this many tasks and shots come to, in US dollars."""
-        return tasks * self.cost_per_task + shots * self.cost_per_shot
+        return self.tariff.price(tasks, shots)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +98,21 @@ class Backend(ABC, Generic[Native]):
     """Distributions whose versions are stored with results."""
     spec: str = ""
     """The config string that it was made from, if any."""
+    calibration: devices.Calibration | None = None
+    """A noisy backend's layout and error rates, if it knows them."""
+    min_fidelity: float = devices.DEFAULT_MIN_FIDELITY
+    """With a calibration, a circuit is refused if a smaller share of its shots is error-free."""
+    checks_placed_circuits: bool = False
+    """It holds each placed circuit to `min_fidelity`, so `admit` leaves near misses to it."""
 
     @property
     def name(self) -> str:
         return self.spec or type(self).__name__
+
+    @property
+    def tariff(self) -> devices.Tariff:
+        """What the device charges. An emulator gives its device's, and spends nothing."""
+        return self.capabilities.tariff
 
     def accepts(self, operation: Operation) -> bool:
         """Whether `operation` is emitted as it is. Whatever is not gets expanded."""
@@ -103,6 +129,11 @@ class Backend(ABC, Generic[Native]):
                 f"the circuit needs {step.compiled_qubits} qubits and {self.name} takes {limit}; "
                 f"try {remedy} or backend 'numpy'"
             )
+        if self.calibration is not None:
+            size = divide_resources(step)
+            share = devices.typical_error_free_share(self.calibration, size)
+            if not (self.checks_placed_circuits and share >= self.min_fidelity**2):
+                devices.require_signal(self.calibration, size, share, self.min_fidelity)
 
     @abstractmethod
     def lower(self, circuit: Circuit) -> Native:
@@ -116,8 +147,12 @@ class Backend(ABC, Generic[Native]):
         """Each circuit's state before measurement, as (len(batch), 2^num_qubits). Optional."""
         raise UnsupportedOperationError(f"{self.name} does not offer exact states")
 
-    def resources(self, circuit: Circuit) -> "Resources | None":
+    def resources(self, circuit: Circuit) -> Resources | None:
         """The counts as submitted, where routing or native gates change them. Optional."""
+        return None
+
+    def measured_qubits(self, batch: Batch) -> Qubits | None:
+        """The physical qubit behind each bit of an outcome, if the backend picks them. Optional."""
         return None
 
 
