@@ -10,7 +10,6 @@ import typer
 
 from qdca_conformance.report import CheckResult, Report
 from qdca_conformance.runner import run_suite
-from qdca_core.backends.runs import delivering
 from qdca_core.cli.options import Json, Seed
 from qdca_core.errors import InputError, QDCAError
 
@@ -37,15 +36,16 @@ def command(
     ):
         raise InputError(f"cannot write {report}: its folder is missing, or it is read-only")
     stream = sys.stderr if json else sys.stdout
-    with delivering():
-        outcome = run_suite(
-            spec, only=only, seed=seed, progress=lambda r: print(_line(r), file=stream, flush=True)
-        )
-        text = outcome.model_dump_json(indent=2)
-        report.write_text(text + "\n", encoding="utf-8")
+    outcome = run_suite(
+        spec,
+        only=only,
+        seed=seed,
+        progress=lambda result: print(_line(result), file=stream, flush=True),
+        deliver=lambda done: report.write_text(done.model_dump_json(indent=2) + "\n", "utf-8"),
+    )
     print(f"{_summary(outcome)}\nReport: {report}", file=stream)
     if json:
-        print(text)
+        print(outcome.model_dump_json(indent=2))
     raise typer.Exit(0 if outcome.passed else 1)
 
 

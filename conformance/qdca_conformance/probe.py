@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from qdca_conformance.findings import ConformanceError
+from qdca_conformance.formatting import circuit_text
 from qdca_conformance.report import Route
-from qdca_conformance.wording import circuit_text
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
 from qdca_core.backends.jobs import JobTimedOutError
+from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.execution import Runner, planned_prices
 from qdca_core.ir import Array, Batch, Circuit, DivideStep, Operation, describe
 from qdca_core.synthesis import expand, gates_only
 
@@ -23,8 +25,9 @@ _LEAST_SUCCESSFUL = 0.9
 class Probe(Backend[Any]):
     """`backend` on one route: given blocks as they are, or with every block expanded to gates."""
 
-    def __init__(self, backend: Backend[Any], route: Route, has_jobs: bool) -> None:
-        self.backend, self.route, self.has_jobs = backend, route, has_jobs
+    def __init__(self, runner: Runner, route: Route) -> None:
+        self.runner, self.route, self.has_jobs = runner, route, runner.has_jobs
+        self.backend = backend = runner.backend
         self.capabilities, self.spec = backend.capabilities, backend.name
         self.packages, self.circuits, self.shots = backend.packages, 0, 0
         self.interruption: BaseException | None = None
@@ -105,7 +108,9 @@ class Probe(Backend[Any]):
             ) from error
 
     def _send(self, batch: Batch, seed: int) -> list[Outcomes]:
-        return self.backend.run(batch, seed)
+        if self.has_jobs:
+            return self.runner.run([batch], seed)[0]
+        return self.backend.run(batch, seed)  # unchecked, so that `run` can say what is wrong
 
     def _routed(self, circuit: Circuit) -> Circuit:
         """Like the core, give the backend the same body object for as long as it is the same."""
@@ -124,6 +129,16 @@ class Probe(Backend[Any]):
             return None
         cause = "counts are rounded probabilities, or this circuit's `batch.shots` is not used"
         return f"{shots} shots", f"{total:.10g} shots", cause
+
+
+class Rehearsal(Probe):
+    """Prices each batch on the device and sends nothing: the reference gives the answers."""
+
+    cost_usd = 0.0
+
+    def _send(self, batch: Batch, seed: int) -> list[Outcomes]:
+        self.cost_usd += sum(map(max, planned_prices(self.backend, batch)))
+        return ReferenceBackend().run(batch, seed)
 
 
 class ClosedFormProbe(ClosedFormBackend):

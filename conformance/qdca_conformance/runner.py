@@ -3,23 +3,20 @@
 import time
 import zlib
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from typing import Any
 
 from qdca_conformance.catalogue import CHECKS, Check, select
 from qdca_conformance.checks.contract import is_installed
 from qdca_conformance.findings import ConformanceError, NotApplicableError
-from qdca_conformance.probe import Probe
+from qdca_conformance.probe import Probe, Rehearsal
 from qdca_conformance.report import CheckResult, Failure, Report, Status
-from qdca_conformance.spending import Rehearsal, approval
 from qdca_conformance.statistics import FALSE_FAILURE_RATE
 from qdca_conformance.trial import Trial
 from qdca_core.backends.contract import Backend
-from qdca_core.backends.jobs import JobBackend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.runs import open_run
-from qdca_core.errors import BackendError, InputError
+from qdca_core.errors import BackendError
+from qdca_core.execution import Runner, Workload, open_run
 from qdca_core.installation import versions
 
 
@@ -29,49 +26,50 @@ def run_suite(
     only: Iterable[str] | None = None,
     seed: int | None = None,
     progress: Callable[[CheckResult], None] | None = None,
+    deliver: Callable[[Report], object] | None = None,
 ) -> Report:
-    """Run every check, or those that `only` names, once each. `progress` gets each result."""
+    """Run every check, or those that `only` names, once each.
+
+    `progress` gets each result. `deliver` gets the report while a paid run can still be resumed.
+    """
     checks = CHECKS if only is None else select(only)
     backend = load_backend(backend)
     results = []
-    with (
-        _agreed_cap(backend, checks) if backend.capabilities.paid else nullcontext(),
-        open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as run,
-    ):
+    with open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as runner:
+        if runner.capabilities.paid:
+            runner.require_funds(_rehearse(runner, checks))
         for check in checks:
-            probe = Probe(run.backend, check.route, isinstance(backend, JobBackend))
-            results.append(_run_check(check, probe, run.seed))
+            results.append(_run_check(check, Probe(runner, check.route), runner.seed))
             if progress:
                 progress(results[-1])
-        cost = run.cost_usd
-    return Report(
-        backend=backend.name,
-        capabilities=asdict(backend.capabilities),
-        versions=versions("qdca-conformance", *filter(is_installed, backend.packages)),
-        cost_usd=cost,
-        seed=run.seed,
-        false_failure_rate=FALSE_FAILURE_RATE,
-        complete=checks == CHECKS,
-        results=tuple(results),
-    )
-
-
-def _agreed_cap(backend: Backend[Any], checks: Iterable[Check]) -> AbstractContextManager[None]:
-    if not isinstance(backend, JobBackend):
-        raise InputError(
-            f"{backend.name} costs money and is not a JobBackend, so no cap could hold it"
+        report = Report(
+            backend=backend.name,
+            capabilities=asdict(backend.capabilities),
+            versions=versions("qdca-conformance", *filter(is_installed, backend.packages)),
+            cost_usd=runner.spent_usd,
+            seed=runner.seed,
+            false_failure_rate=FALSE_FAILURE_RATE,
+            complete=checks == CHECKS,
+            results=tuple(results),
         )
-    backend.connect()  # for its live limits and prices
-    rehearsals = []
+        if deliver:
+            deliver(report)
+    return report
+
+
+def _rehearse(runner: Runner, checks: Iterable[Check]) -> Workload:
+    """Price the whole run, so that it is refused whole and not abandoned half paid."""
+    circuits, shots, cost = 0, 0, 0.0
     for check in checks:
-        rehearsals.append(Rehearsal(backend, check.route))
         try:
-            _run_check(check, rehearsals[-1], seed=0)
+            _run_check(check, probe := Rehearsal(runner, check.route), seed=0)
         except Exception as error:
             raise BackendError(
-                f"{backend.name} cannot plan {check}, so nothing was sent: {error}"
+                f"{runner.backend.name} cannot plan {check}, so nothing was sent: {error}"
             ) from error
-    return approval(backend, rehearsals)
+        circuits, shots = circuits + probe.circuits, shots + probe.shots
+        cost += probe.cost_usd
+    return Workload(circuits, tasks=circuits, shots=shots, price_usd=cost)
 
 
 def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:

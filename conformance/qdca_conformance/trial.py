@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from qdca_conformance.findings import ConformanceError, NotApplicableError
+from qdca_conformance.formatting import circuit_text, diagnosis, side_by_side
 from qdca_conformance.noise import allowed_distance
 from qdca_conformance.probe import ClosedFormProbe, Probe
 from qdca_conformance.report import Distance
 from qdca_conformance.statistics import Frequencies
-from qdca_conformance.wording import circuit_text, diagnosis, side_by_side
-from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
+from qdca_core.backends.contract import Backend, Outcomes
 from qdca_core.backends.reference import final_probabilities, final_states
 from qdca_core.backends.sampling import marginal
 from qdca_core.ir import Array, Batch, Circuit, Operation
@@ -54,9 +54,9 @@ class Trial:
     @property
     def divide_backends(self) -> list[Backend[Any]]:
         """Each way in which the backend can run a divide step."""
-        inner = self.backend.backend
-        if self.backend.route == "native" and isinstance(inner, ClosedFormBackend):
-            return [self.backend, ClosedFormProbe(self.backend, inner)]
+        closed_form = self.backend.runner.closed_form
+        if self.backend.route == "native" and closed_form:
+            return [self.backend, ClosedFormProbe(self.backend, closed_form)]
         return [self.backend]
 
     def seed(self) -> int:

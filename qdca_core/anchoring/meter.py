@@ -7,9 +7,10 @@ from typing import NamedTuple, Self, TypeAlias
 import numpy as np
 
 from qdca_core.backends.contract import Capabilities
-from qdca_core.backends.sampler import MOST_CIRCUITS, MOST_SHOTS, RowSampler
+from qdca_core.backends.sampler import MOST_CIRCUITS, MOST_SHOTS
 from qdca_core.errors import InputError
-from qdca_core.ir import Array
+from qdca_core.execution import Runner, SampleRequest
+from qdca_core.ir import Array, DivideStep
 from qdca_core.ir.divide import whole_number
 
 Progress: TypeAlias = Callable[[int, int], object]
@@ -132,21 +133,22 @@ class Meter:
 
     def __init__(
         self,
-        sampler: RowSampler,
+        runner: Runner,
+        step: DivideStep,
         budget: Budget,
         live: Array,
         rng: np.random.Generator,
         progress: Progress | None = None,
     ) -> None:
-        self._sampler, self.budget, self._rng, self._progress = sampler, budget, rng, progress
-        self._live = np.zeros(sampler.step.matrix.shape[0], bool)
+        self._runner, self._step, self.budget = runner, step, budget
+        self._rng, self._progress = rng, progress
+        self._live = np.zeros(step.matrix.shape[0], bool)
         self._live[live] = True
-        self.shots, self.kept, self.circuits = 0, 0.0, 0
 
     @property
     def faithful(self) -> bool:
         """Whether amplitudes are linear in the rows, as they are even under a short clock."""
-        return self._sampler.step.simulation == "exact" and not self.budget.capabilities.noisy
+        return self._step.simulation == "exact" and not self.budget.capabilities.noisy
 
     def run(self, directions: Array, granted: Array) -> Iterator[Tally]:
         """One tally per direction that was `granted` shots, in as few calls as fit in memory."""
@@ -154,12 +156,10 @@ class Meter:
         size = max(1, _COUNTS_AT_ONCE // len(self._live))
         for start in range(0, len(shots), size):
             part = slice(start, min(start + size, len(shots)))
-            samples = self._sampler.sample(directions[part], shots[part], self._rng)
-            self.shots += int(samples.shots.sum())
-            self.kept += float(samples.kept.sum())
-            self.circuits += samples.circuits
+            request = SampleRequest(self._step, directions[part], shots[part])
+            [samples] = self._runner.sample([request], self._rng)
             if self._progress:
-                self._progress(self.shots, self.circuits)
+                self._progress(self._runner.shots, self._runner.circuits)
             for counts, spent in zip(samples.counts, shots[part], strict=True):
                 # Shuffled, so that ties do not favour the first rows.
                 rows = self._rng.permutation(np.flatnonzero((counts > 0) & self._live))

@@ -11,8 +11,7 @@ from qdca_core.anchoring.meter import Budget, Meter, Progress
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
 from qdca_core.backends.contract import Backend
-from qdca_core.backends.journal.backend import JournalledBackend
-from qdca_core.backends.sampler import RowSampler
+from qdca_core.execution import Runner, Workload
 from qdca_core.ir import Array, DivideOptions, DivideStep
 from qdca_core.ir.divide import one_of
 
@@ -51,7 +50,7 @@ def divide_step(
 
 def find_anchors(
     problem: Problem,
-    backend: Backend[Any],
+    runner: Runner,
     *,
     strategy: str = "adaptive",
     options: DivideOptions | None = None,
@@ -61,20 +60,21 @@ def find_anchors(
 ) -> Anchoring:
     """Find `problem.rank` anchors. The same `rng` state and samples give the same run."""
     one_of("strategy", strategy, STRATEGIES)
-    budget, pool = Budget.of(backend.capabilities, max_shots), Pool(problem)
+    budget, pool = Budget.of(runner.capabilities, max_shots), Pool(problem)
     if strategy == "dca":
         found, converged = voting.dca(problem, pool, rng)
         work = 0, 0, 0
     else:
-        sampler = RowSampler(backend, divide_step(problem, backend, options, strategy))
-        meter = Meter(sampler, budget, problem.live, rng, progress)
+        step = divide_step(problem, runner.backend, options, strategy)
+        meter = Meter(runner, step, budget, problem.live, rng, progress)
         if strategy == "paper":
             found, converged = voting.paper(problem, meter, pool, rng)
         else:
-            if isinstance(backend, JournalledBackend):
-                backend.require_funds(*schedule.least_work(budget, len(problem.live), problem.rank))
+            least = schedule.least_work(budget, len(problem.live), problem.rank)
+            price = runner.capabilities.cost(least.tasks, least.shots)
+            runner.require_funds(Workload(*least, price))
             found, converged = AdaptiveSearch(problem, meter, pool, rng).run()
-        work = meter.shots, round(meter.kept), meter.circuits
+        work = runner.shots, round(runner.kept), runner.circuits
     filled = problem.rank - len(found)
     spare = np.r_[pool.rows, problem.live[: problem.rank]]
     anchors = list(dict.fromkeys([*found.tolist(), *spare.tolist()]))[: problem.rank]

@@ -6,9 +6,9 @@ from typing import Any
 from qdca_core.api.project import divide_step_for
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.resources import submitted_resources
-from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.backends.sampler import unit_directions
 from qdca_core.errors import InputError
+from qdca_core.execution import compile_step, submitted_resources
 from qdca_core.io import as_dataset
 from qdca_core.options import DivideOptions, keywords_from
 from qdca_core.synthesis import (
@@ -49,7 +49,7 @@ def circuit(
         whole = step.batch(compile_divide(step, gates_only), units, (0,)).circuit(0)
         whole = replace(whole, operations=tuple(expand(whole.operations, gates_only)))
     else:
-        body = RowSampler(loaded, step).body if loaded else step.body()
+        body = compile_step(loaded, step) if loaded else step.body()
         whole = step.batch(body, units, (0,)).circuit(0)
     return loaded.lower(whole) if loaded else whole
 

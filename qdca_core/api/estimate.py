@@ -6,8 +6,8 @@ from typing import Any
 from qdca_core import anchoring
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.resources import submitted_resources
 from qdca_core.errors import TooLargeError
+from qdca_core.execution import submitted_resources
 from qdca_core.io import as_dataset
 from qdca_core.options import DivideOptions, Method, keywords_from
 from qdca_core.synthesis import divide_resources

@@ -9,7 +9,7 @@ from qdca_core import anchoring
 from qdca_core.api.result import Result
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.runs import open_run
+from qdca_core.execution import open_run
 from qdca_core.io import as_dataset
 from qdca_core.options import FACTOR_OPTIONS, DivideOptions, keywords_from, refuse_unknown
 from qdca_core.results.factorization import Settings
@@ -25,6 +25,7 @@ def factor(
     seed: int | None = None,
     *,
     progress: Callable[[int, int], None] | None = None,
+    deliver: Callable[[Result], None] | None = None,
     **options: Any,
 ) -> Result:
     """Find `rank` rows of `X` whose non-negative combinations explain all the others.
@@ -39,6 +40,8 @@ def factor(
             until the anchors are settled, up to the backend's ceiling.
         seed: Makes the run repeatable. If absent, one is drawn and kept in `Result.seed`.
         progress: Called with the shots and the circuits so far.
+        deliver: Called with the result before the run counts as finished, so that a paid run can
+            be resumed if saving it fails.
         **options: The circuit options, which `DivideOptions` lists.
     """
     refuse_unknown(options, *FACTOR_OPTIONS)
@@ -52,33 +55,36 @@ def factor(
         choices = {"rank": int(rank), "strategy": strategy, "max_shots": max_shots}
         return {"factor": values, "usable": dataset.usable, **choices, **circuit.identifying()}
 
-    with open_run(loaded, identity, seed) as run:
+    with open_run(loaded, identity, seed) as runner:
         found = anchoring.find_anchors(
             problem,
-            run.backend,
+            runner,
             strategy=strategy,
             options=circuit,
             max_shots=max_shots,
-            rng=np.random.default_rng(run.seed),
+            rng=np.random.default_rng(runner.seed),
             progress=progress,
         )
         anchors = np.asarray(found.anchors, np.intp)
         rows = values[anchors]
         basis = np.asarray(rows) if isinstance(rows, np.ndarray) else rows.toarray()
         weights, error = anchoring.fit_weights(values, basis, dataset.usable)
-    budget = None if max_shots is None else int(max_shots)
-    return Result(
-        anchors=anchors,
-        basis=basis,
-        weights=weights,
-        error=float(error),
-        converged=bool(found.converged),
-        shots=int(found.shots),
-        kept=round(found.kept),
-        circuits=int(found.circuits),
-        rows_checked=int(found.rows_checked),
-        filled=int(found.filled),
-        seed=run.seed,
-        settings=Settings(loaded.name, strategy, budget, circuit, loaded.packages),
-        dataset=dataset,
-    )
+        budget = None if max_shots is None else int(max_shots)
+        result = Result(
+            anchors=anchors,
+            basis=basis,
+            weights=weights,
+            error=float(error),
+            converged=bool(found.converged),
+            shots=int(found.shots),
+            kept=round(found.kept),
+            circuits=int(found.circuits),
+            rows_checked=int(found.rows_checked),
+            filled=int(found.filled),
+            seed=runner.seed,
+            settings=Settings(loaded.name, strategy, budget, circuit, loaded.packages),
+            dataset=dataset,
+        )
+        if deliver:
+            deliver(result)
+    return result

@@ -7,9 +7,9 @@ import numpy as np
 from qdca_core.anchoring.checks import LARGEST, SMALLEST
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.runs import open_run
-from qdca_core.backends.sampler import RowSampler, Samples, unit_directions
+from qdca_core.backends.sampler import Samples, unit_directions
 from qdca_core.errors import InputError, TooLargeError
+from qdca_core.execution import SampleRequest, open_run
 from qdca_core.io import as_dataset
 from qdca_core.ir import DivideStep, Spectrum
 from qdca_core.ir.divide import whole_number
@@ -54,8 +54,9 @@ def project(
         inputs = {"project": dataset.values, "directions": units, "shots": shots}
         return inputs | circuit.identifying()
 
-    with open_run(loaded, identity, seed) as run:
-        return RowSampler(run.backend, step).sample(units, shots, np.random.default_rng(run.seed))
+    with open_run(loaded, identity, seed) as runner:
+        request = SampleRequest(step, units, shots)
+        return runner.sample([request], np.random.default_rng(runner.seed))[0]
 
 
 def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> DivideStep:

@@ -4,10 +4,12 @@ import math
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from importlib.metadata import entry_points
 from typing import Any
+
+import numpy as np
 
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, Native, Outcomes
@@ -20,13 +22,13 @@ LIMIT_OPTIONS = ("max_cost", "timeout")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """One submission: the circuits at `positions` in a batch, in the vendor's form."""
+    """One submission: the circuits at `positions` among those planned, in the vendor's form."""
 
     positions: tuple[int, ...]
     payload: object
     """What `submit` sends. It is not stored, so `fetch` gets None here."""
     cost_usd: float = 0.0
-    """The most that it can cost."""
+    """The most that it can cost. The core counts no less than the prices in `capabilities`."""
     memo: Any = None
     """What `fetch` needs to decode the result, in any process. It is stored as JSON."""
 
@@ -43,6 +45,13 @@ def equal_shot_groups(
         size = int(max(1, min(most_circuits, most_shots / count)))
         groups += [tuple(positions[k : k + size]) for k in range(0, len(positions), size)]
     return groups
+
+
+def batch_seeds(seed: int, count: int) -> list[int]:
+    """A seed for each of `count` batches; the first is `seed` itself."""
+    if count <= 1:
+        return [seed] * count
+    return [seed, *np.random.default_rng(seed).integers(1 << 31, size=count - 1).tolist()]
 
 
 class JobError(BackendError):
@@ -89,12 +98,19 @@ class JobBackend(Backend[Native]):
     """The most that one run may spend, in US dollars. Without it nothing is paid for unasked."""
     find_delay: float = 10.0
     """Seconds after a submission by which `find` is sure to see its job."""
+    may_duplicate: bool = False
+    """Its SDK resends requests, so the core asks `find` for extra jobs after each submission."""
+    device_id: str = ""
+    """Names the device of an object that no config string made, so that others may resume it."""
 
     @property
     def identity(self) -> str:
-        """What decides its results: the device and its options, but none that only limit a run."""
+        """What decides its results: the device and its options, but none that only limit a run.
+
+        Empty if that is unknown. Two objects share journal entries only if it is known and equal.
+        """
         if not self.spec:
-            return f"{type(self).__module__}.{type(self).__qualname__}"
+            return self.device_id
         spec = BackendSpec.parse(self.spec)
         options = [item for item in spec.options.items() if item[0] not in LIMIT_OPTIONS]
         return f"{spec.target} {sorted(options)}"
@@ -109,6 +125,18 @@ class JobBackend(Backend[Native]):
         A resumed run plans only the circuits that it has yet to send.
         """
 
+    def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
+        """`plan` for several bodies, whose circuits are numbered through. Optional.
+
+        Override it if circuits with different bodies can share a task.
+        """
+        tasks, start = [], 0
+        for batch, own_seed in zip(batches, batch_seeds(seed, len(batches)), strict=True):
+            for task in self.plan(batch, own_seed):
+                tasks.append(replace(task, positions=tuple(start + k for k in task.positions)))
+            start += len(batch)
+        return tasks
+
     @abstractmethod
     def submit(self, task: Task, token: str) -> str:
         """Create one job, tagged with the idempotency `token`, and return its handle.
@@ -117,8 +145,8 @@ class JobBackend(Backend[Native]):
         """
 
     @abstractmethod
-    def find(self, token: str, since: datetime) -> str | None:
-        """The handle of the job tagged with `token`, if one was created after `since`."""
+    def find(self, token: str, since: datetime) -> str | Sequence[str] | None:
+        """The handle of the job tagged with `token` after `since`, or of each, oldest first."""
 
     @abstractmethod
     def fetch(self, handle: str, task: Task) -> list[Outcomes]:
@@ -126,10 +154,6 @@ class JobBackend(Backend[Native]):
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         """Run one batch through the journal. All such calls on this object share `max_cost`."""
-        from qdca_core.backends.runs import run_alone  # which is built on this module
-
-        return run_alone(self, batch, seed, self._direct_spending)
-
-    @cached_property
-    def _direct_spending(self) -> dict[int, float]:
-        return {}
+        # The journal lies in the layer above, which registers itself as plugins do.
+        run_directly = entry_points(group="qdca.execution")["run_directly"].load()
+        return list(run_directly(self, batch, seed))

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +31,27 @@ def shot_progress(backend: "Backend[Any]") -> Iterator[Callable[[int, int], None
         yield lambda shots, circuits: display.update(
             task, description=f"{shots:,} shots in {circuits:,} circuits"
         )
+
+
+def factor_and_send(
+    send: "Callable[[Result], None]",
+    X: object,
+    rank: Any,
+    backend: "Backend[Any]",
+    *more: Any,
+    **options: Any,
+) -> "Result":
+    """`factor` with a progress display. Until `send` returns, a paid run can be resumed."""
+    from qdca_core.api.factor import factor
+
+    with ExitStack() as display:
+
+        def deliver(result: "Result") -> None:
+            display.close()
+            send(result)
+
+        progress = display.enter_context(shot_progress(backend))
+        return factor(X, rank, backend, *more, progress=progress, deliver=deliver, **options)
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,17 @@ import numpy as np
 
 from qdca_core import anchoring
 from qdca_core.backends.config import BackendSpec
-from qdca_core.backends.contract import Backend, ClosedFormBackend
-from qdca_core.backends.engine import EngineBackend
+from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import installed_plugins, load_backend
-from qdca_core.backends.runs import open_run
-from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import inputs
 from qdca_core.compare.records import Case, Measurement, Record, Status, digest
 from qdca_core.errors import InputError, QDCAError, UnsupportedOperationError
+from qdca_core.execution import Runner, SampleRequest, SharedCap, open_run, submitted_resources
 from qdca_core.installation import versions
 from qdca_core.io import Dataset
-from qdca_core.ir import Array, DivideStep
-from qdca_core.synthesis import Resources, divide_resources
 
 
 def this_machine() -> str:
@@ -77,7 +74,9 @@ class Assignment:
         return self.record(status, reason=reason, **results)
 
 
-def run_cell(assignment: Assignment, loaded: Backend[Any] | None = None) -> Record:
+def run_cell(
+    assignment: Assignment, loaded: Backend[Any] | None = None, cap: SharedCap | None = None
+) -> Record:
     """The cell's record. Whatever goes wrong is in the record, so that other cells go on."""
     case, results = assignment.case, dict[str, Any]()
 
@@ -88,32 +87,37 @@ def run_cell(assignment: Assignment, loaded: Backend[Any] | None = None) -> Reco
         backend = loaded or load_backend(assignment.backend)
         results["versions"] = versions_behind(backend)
         case.options.check_shape(case.size[:2])
-        with open_run(backend, identity, case.seed) as run:
+        with open_run(backend, identity, case.seed, shared_cap=cap) as runner:
             try:
-                measurement = _measure(assignment, backend, run.backend)
+                measurement = _measure(assignment, runner)
             finally:
-                results["cost_usd"] = run.cost_usd
+                results["cost_usd"] = runner.spent_usd
     except Exception as error:
         return assignment.failure(error, **results)
     return assignment.record("done", measurement=measurement, **results)
 
 
-def _measure(assignment: Assignment, device: Backend[Any], journalled: Backend[Any]) -> Measurement:
+def _measure(assignment: Assignment, runner: Runner) -> Measurement:
     case, dataset = assignment.case, assignment.dataset
     if dataset is None:
         matrix, planted = inputs.generated(case.size, case.noise, case.seed)
         problem = anchoring.prepare(matrix, case.size.rank)
     else:
         problem, planted = anchoring.prepare(dataset.values, case.size.rank, dataset.usable), None
-    step = anchoring.divide_step(problem, device, case.options)
+    step = anchoring.divide_step(problem, runner.backend, case.options)
     directions = inputs.directions(step.matrix, case.directions, case.seed)
     units = unit_directions(directions, step.matrix.shape[1])
-    sampler = RowSampler(journalled, step)
-    resources, lowering_seconds = _lower(device, sampler, step, units[:1])
+    resources, lowering_seconds = None, 0.0
+    if not runner.closed_form:
+        started = perf_counter()
+        runner.compile(step)
+        lowering_seconds = perf_counter() - started
+        resources = submitted_resources(runner.backend, step)
     # Before the run, so that nothing is paid for that could not be scored.
     exact = ReferenceBackend().kept_probabilities(step, units).clip(0)
     started = perf_counter()
-    samples = sampler.sample(units, case.shots, np.random.default_rng(assignment.sampling_seed))
+    rng = np.random.default_rng(assignment.sampling_seed)
+    [samples] = runner.sample([SampleRequest(step, units, case.shots)], rng)
     running_seconds = perf_counter() - started
     return Measurement(
         counts=samples.counts.tolist(),
@@ -129,20 +133,3 @@ def _measure(assignment: Assignment, device: Backend[Any], journalled: Backend[A
         running_seconds=running_seconds,
         job_ids=list(samples.job_ids),
     )
-
-
-def _lower(
-    device: Backend[Any], sampler: RowSampler, step: DivideStep, direction: Array
-) -> tuple[Resources | None, float]:
-    """The size of one direction's circuit, and the seconds it takes to reach the vendor's form."""
-    if isinstance(device, ClosedFormBackend):
-        return None, 0.0
-    started = perf_counter()
-    circuit = step.batch(sampler.body, direction, (0,)).circuit(0)
-    if isinstance(device, EngineBackend):
-        # An engine runs what it emits. Its `lower` is for export, and can cost far more.
-        device.emit(sampler.body.operations)
-    else:
-        device.lower(circuit)
-    seconds = perf_counter() - started
-    return device.resources(circuit) or divide_resources(step), seconds

@@ -11,12 +11,13 @@ from typing import Any
 
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend, Capabilities
-from qdca_core.backends.jobs import LIMIT_OPTIONS, JobBackend
+from qdca_core.backends.jobs import LIMIT_OPTIONS
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
 from qdca_core.compare.cells import Assignment, this_machine, versions_behind
 from qdca_core.compare.comparison import CONTROL, REFERENCE
 from qdca_core.compare.records import Case, digest
 from qdca_core.errors import BackendError, InputError, MissingDependencyError
+from qdca_core.execution import device_identity
 from qdca_core.installation import versions
 from qdca_core.io import Dataset
 
@@ -43,9 +44,9 @@ class Entrant:
 
     def key(self, case: Case) -> str:
         """What makes a cell the same as a stored one."""
-        if self.capabilities.paid and isinstance(self.backend, JobBackend):
+        if self.capabilities.paid and self.backend:
             # Without the versions: an upgrade is no reason to pay for a result again.
-            who = self.backend.identity if self.backend.spec else self.name
+            who = device_identity(self.backend) if self.backend.spec else self.name
             return digest(who, case.identity)
         return digest(self.name, self.versions, case.identity)
 
@@ -87,7 +88,7 @@ def _entrant(given: str | Backend[Any]) -> Entrant:
     except (BackendError, MissingDependencyError):
         return Entrant(_canonical(str(given), private=True), given, None, versions())
     name = (
-        _canonical(backend.spec, isinstance(backend, JobBackend))
+        _canonical(backend.spec, private=device_identity(backend) is not None)
         if backend.spec
         else _described(backend)
     )

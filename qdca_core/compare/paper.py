@@ -22,6 +22,7 @@ from qdca_core.compare import drawing, inputs, tables
 from qdca_core.compare.plan import Plan, Size
 from qdca_core.compare.scores import shares, top_rows
 from qdca_core.compare.store import claim
+from qdca_core.execution import Runner
 from qdca_core.installation import versions
 from qdca_core.io import write_atomically
 from qdca_core.ir import Array, DivideOptions, DivideStep, Spectrum
@@ -151,7 +152,7 @@ def _least_budget(
         for (problem, anchors), seed in zip(trials, seeds, strict=True):
             found = anchoring.find_anchors(
                 problem,
-                ReferenceBackend(),
+                Runner(ReferenceBackend()),
                 strategy=strategy,
                 options=DivideOptions(),
                 max_shots=budget,

@@ -1,15 +1,12 @@
 """Running a comparison: find the missing cells, hand them out, store each as it arrives."""
 
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, nullcontext
 from math import ceil
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from qdca_core.backends.contract import Backend
-from qdca_core.backends.journal.spending import checked_cap
-from qdca_core.backends.runs import ask_for_cap, shared_cap
 from qdca_core.compare import inputs
 from qdca_core.compare.cells import run_cell
 from qdca_core.compare.collector import Collector, Progress
@@ -22,6 +19,7 @@ from qdca_core.compare.reporting import FILES, write_report
 from qdca_core.compare.store import Store, claim
 from qdca_core.compare.wording import counted
 from qdca_core.errors import InputError
+from qdca_core.execution import SharedCap, ask_for_cap, checked_cap
 from qdca_core.io import Dataset
 
 
@@ -71,14 +69,9 @@ def compare(
         if out is not None:
             claim(Path(out), FILES)
         comparison_id = store.create() if store else None
-        spending: AbstractContextManager[None] = nullcontext()
-        if cap is not None:
-            key = comparison_id or digest([case.identity for case in cases])
-            spending = shared_cap(key, cap, _receipts(records.values()))
-        with (
-            spending,
-            Collector(records, store, progress, total - len(missing), total) as collector,
-        ):
+        key = comparison_id or digest([case.identity for case in cases])
+        shared = None if cap is None else SharedCap(key, cap, _receipts(records.values()))
+        with Collector(records, store, progress, total - len(missing), total) as collector:
             if executor is not None:
                 for entrant, case in missing:
                     if not entrant.stays_in_parent:
@@ -86,7 +79,7 @@ def compare(
             for entrant, case in missing:
                 if executor is None or entrant.stays_in_parent:
                     assignment = entrant.assign(case, dataset, comparison_id)
-                    collector.add(run_cell(assignment, entrant.backend))
+                    collector.add(run_cell(assignment, entrant.backend, shared))
 
     comparison = Comparison(records.values())
     if out is not None:

@@ -11,6 +11,7 @@ from qdca_core import anchoring
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError
+from qdca_core.execution import Runner
 
 FORMS = {
     "bool": lambda matrix: matrix.astype(bool),
@@ -52,7 +53,9 @@ def test_unusable_rows_are_ignored_whatever_they_hold(store):
     usable = np.isin(np.arange(100), anchors) | (np.arange(100) % 3 > 0)
     matrix[~usable] = [np.nan, -9999, np.inf, 1e300] * 2
     problem = anchoring.prepare(store(matrix), 3, usable)
-    found = anchoring.find_anchors(problem, load_backend("numpy"), rng=np.random.default_rng(0))
+    found = anchoring.find_anchors(
+        problem, Runner(load_backend("numpy")), rng=np.random.default_rng(0)
+    )
     weights, error = anchoring.fit_weights(store(matrix), matrix[anchors], usable)
     assert found.anchors.tolist() == anchors.tolist()
     assert error < 1e-7

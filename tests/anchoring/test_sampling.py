@@ -13,6 +13,7 @@ from qdca_core.backends.contract import Capabilities
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.errors import InputError
+from qdca_core.execution import Runner
 
 
 class Recording(ReferenceBackend):
@@ -33,7 +34,7 @@ class Recording(ReferenceBackend):
 
 def find(matrix, rank, backend, **settings):
     problem, rng = anchoring.prepare(matrix, rank), np.random.default_rng(0)
-    return anchoring.find_anchors(problem, backend, rng=rng, **settings)
+    return anchoring.find_anchors(problem, Runner(backend), rng=rng, **settings)
 
 
 @pytest.mark.parametrize("noise", [0, 0.02])
@@ -55,7 +56,9 @@ def test_rows_checked_counts_every_row_read(monkeypatch, noise, scoring_rows):
         return original(rows, which)
 
     monkeypatch.setattr(Rows, "__getitem__", spy)
-    found = anchoring.find_anchors(problem, backend, max_shots=2000, rng=np.random.default_rng(0))
+    found = anchoring.find_anchors(
+        problem, Runner(backend), max_shots=2000, rng=np.random.default_rng(0)
+    )
     assert found.rows_checked == len(read)
     assert len(read - backend.named) <= scoring_rows
 

@@ -13,7 +13,7 @@ from scipy.stats import chi2
 from qdca_core.anchoring import divide_step, prepare
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import inputs, verdicts
 from qdca_core.compare.cells import run_cell
 from qdca_core.compare.comparison import Cell
@@ -21,6 +21,7 @@ from qdca_core.compare.entrants import enter
 from qdca_core.compare.plan import Plan
 from qdca_core.compare.scores import proportion
 from qdca_core.compare.wording import share
+from qdca_core.execution import Runner, SampleRequest
 from tests.compare.doubles import OverRotating
 
 SIMULATORS = ["braket", "cirq", "pennylane", "qiskit"]
@@ -64,9 +65,8 @@ def print_precise_row(shots, matrices=100, repeats=200):
         step = divide_step(problem, backend)
         directions = unit_directions(inputs.directions(step.matrix, 2, seed), 4)
         exact = ReferenceBackend().kept_probabilities(step, directions)
-        samples = RowSampler(backend, step).sample(
-            np.tile(directions, (2 * repeats, 1)), shots, rng
-        )
+        request = SampleRequest(step, np.tile(directions, (2 * repeats, 1)), shots)
+        [samples] = Runner(backend).sample([request], rng)
         for cells in samples.counts.reshape(repeats, 2, *exact.shape):
             tested = [verdicts.departures(cell, samples.shots[:2], exact, rng) for cell in cells]
             flagged += verdicts.p_value(tested) <= verdicts.FALSE_ALARM_RATE

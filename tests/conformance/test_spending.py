@@ -27,7 +27,9 @@ class Terminal(io.StringIO):
 @pytest.mark.parametrize("max_cost", [None, 0, COST - 0.01])
 def test_nothing_is_sent_unless_the_cap_covers_the_whole_run(tmp_path, max_cost):
     device = Paid(tmp_path, max_cost)
-    with pytest.raises(SpendingCapError, match=r"3 circuits on Paid\) would cost \$84\.90"):
+    with pytest.raises(
+        SpendingCapError, match=r"3 circuits \(12,000 shots\) on Paid would cost \$84\.90"
+    ):
         run_suite(device, only=ONLY)
     assert not device.jobs
 

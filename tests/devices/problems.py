@@ -3,8 +3,9 @@
 import numpy as np
 
 from qdca_core.backends.reference.simulator import final_probabilities
-from qdca_core.backends.sampler import RowSampler, unit_directions
+from qdca_core.backends.sampler import unit_directions
 from qdca_core.backends.sampling import marginal
+from qdca_core.execution import compile_step
 from qdca_core.ir import (
     CX,
     RY,
@@ -33,7 +34,7 @@ def centred(rows, columns, rng, rank=3):
 def divide_circuit(backend, matrix, direction, **options):
     step = DivideStep.build(Spectrum.of(matrix), DivideOptions(**options), noisy=True)
     unit = unit_directions(direction, matrix.shape[1])
-    return step.batch(RowSampler(backend, step).body, unit, (0,)).circuit(0)
+    return step.batch(compile_step(backend, step), unit, (0,)).circuit(0)
 
 
 def random_circuit(width, gates, rng):

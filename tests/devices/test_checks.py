@@ -91,7 +91,7 @@ def test_min_fidelity_lifts_the_refusal():
 
 
 def test_a_huge_circuit_for_a_simulator_is_refused_before_it_is_compiled(braket, monkeypatch):
-    monkeypatch.setattr("qdca_core.backends.sampler.compile_divide", None)
+    monkeypatch.setattr("qdca_core.execution.stages.compile_divide", None)
     matrix = np.random.default_rng(0).normal(size=(4096, 128))
     with pytest.raises(TooLargeError, match="limit on amazon/sv1 is 100,000"):
         qdca.project(matrix, matrix[0], f"braket:{SV1}?max_cost=99")

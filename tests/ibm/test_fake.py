@@ -10,7 +10,7 @@ from scipy.stats import chi2_contingency
 
 import qdca_core as qdca
 from qdca_core import ir
-from qdca_core.backends.journal.history import list_runs
+from qdca_core.execution.journal.history import list_runs
 
 X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
 SPEC = "qiskit:fake_manila"

@@ -7,7 +7,7 @@ from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 
 import qdca_core as qdca
 from qdca_core.backends import jobs
-from qdca_core.backends.journal.history import list_runs
+from qdca_core.execution.journal.history import list_runs
 from tests.ibm.service import Cloud
 
 X = np.array([[3.0, 0, 1], [0, 1, 0], [1, 1, 0], [0, 0, 2]])

@@ -8,7 +8,7 @@ import numpy as np
 
 from qdca_core.api.plugin import Capabilities, JobBackend, Outcomes, Task
 from qdca_core.backends.reference import ReferenceBackend
-from qdca_core.backends.runs import open_run
+from qdca_core.execution import open_run
 from qdca_core.ir import Batch, Circuit
 
 FEE, PER_SHOT = 0.3, 0.007  # so 100 shots in a job of their own cost one dollar
@@ -18,6 +18,7 @@ class Device(JobBackend):
     """`faults[event]` lists what to do at its next occurrences: raise, call, or nothing."""
 
     find_delay = 0
+    device_id = "folder"
 
     def __init__(self, folder, max_cost=None, *, per_task=1, price=1, **faults):
         self.folder, self.max_cost, self.faults = Path(folder), max_cost, faults
@@ -53,15 +54,16 @@ class Device(JobBackend):
 
     def submit(self, task, token):
         self._event("before_submit")
-        results = [
-            (r.values.tolist(), r.counts.tolist()) for r in ReferenceBackend().run(*task.payload)
-        ]
+        results = [(r.values.tolist(), r.counts.tolist()) for r in self.simulate(*task.payload)]
         handle = f"job-{uuid.uuid4().hex}"
         job = {"handle": handle, "token": token, "cost": task.cost_usd, "results": results}
         (self.folder / f".{handle}").write_text(json.dumps(job))
         (self.folder / f".{handle}").rename(self.folder / handle)
         self._event("after_submit")
         return handle
+
+    def simulate(self, batch, seed):
+        return ReferenceBackend().run(batch, seed)
 
     def find(self, token, since):
         self._event("find")
@@ -86,8 +88,9 @@ def basis_batch(*states, shots=100):
     )
 
 
-def experiment(device, seed=None, batches=((1, 2, 3),)):
+def experiment(device, seed=None, batches=((1, 2, 3),), shared_cap=None, then=lambda: None):
     """One run. Returns its seed, and the outcome that each circuit gave."""
-    with open_run(device, lambda: {"what": "experiment"}, seed) as run:
-        results = [r for states in batches for r in run.backend.run(basis_batch(*states), 0)]
+    with open_run(device, lambda: {"what": "experiment"}, seed, shared_cap=shared_cap) as run:
+        results = [r for states in batches for r in run.run([basis_batch(*states)], 0)[0]]
+        then()
     return run.seed, [result.values.item() for result in results]

@@ -10,7 +10,7 @@ import pytest
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.backends.jobs import SpendingCapError
-from qdca_core.backends.journal.history import list_runs
+from qdca_core.execution.journal.history import list_runs
 from tests.journal.service import FEE, PER_SHOT, Device
 
 X, ANCHORS = separable(64, 8, 4, np.random.default_rng(0))

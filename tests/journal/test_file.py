@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from qdca_core.api.plugin import BackendError, MalformedResultError, Outcomes
-from qdca_core.backends.journal.store import journal_path
 from qdca_core.backends.registry import load_backend
-from qdca_core.backends.runs import open_run
+from qdca_core.execution import open_run
+from qdca_core.execution.journal.store import journal_path
 from tests.journal.service import Device, basis_batch, experiment
 
 
@@ -24,7 +24,7 @@ def test_by_default_it_is_private_and_in_the_home_folder(tmp_path, monkeypatch):
 
 def test_simulators_leave_no_file(cli):
     with open_run(load_backend("numpy"), dict, None) as run:
-        run.backend.run(basis_batch(1), 0)
+        run.run([basis_batch(1)], 0)
     assert "No job" in cli("jobs").out
     assert not journal_path().exists()
 
@@ -76,5 +76,5 @@ def test_a_result_that_stays_malformed_is_replaced_only_on_request(tmp_path, cli
 
 def test_a_run_at_work_cannot_be_abandoned(tmp_path, cli):
     with open_run(Device(tmp_path, 1), dict, None) as run:
-        run.backend.run(basis_batch(1), 0)
+        run.run([basis_batch(1)], 0)
         assert "stop it first" in cli("jobs", 1, "--abandon").err

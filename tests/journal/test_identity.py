@@ -7,8 +7,8 @@ import pytest
 import scipy.sparse
 
 from qdca_core.api.plugin import BackendError, JobTimedOutError
-from qdca_core.backends.journal.fingerprint import Fingerprint
-from qdca_core.backends.runs import delivering, open_run
+from qdca_core.execution import open_run
+from qdca_core.execution.journal.fingerprint import Fingerprint
 from tests.journal.service import Device, basis_batch, experiment
 
 X = np.random.default_rng(0).random((300, 20))
@@ -32,9 +32,7 @@ def leave_unfinished(folder, seed=None, **options):
 
 def test_a_finished_unseeded_run_is_followed_by_a_fresh_one(tmp_path):
     device = Device(tmp_path, 3)
-    with delivering():
-        seeds = {experiment(device)[0], experiment(device)[0]}
-    seeds.add(experiment(device)[0])
+    seeds = {experiment(device)[0] for _ in range(3)}
     assert (len(seeds), len(device.jobs)) == (3, 9)
 
 
@@ -115,7 +113,7 @@ def test_a_replay_survives_rounding_and_flipped_signs(tmp_path):
     leave_unfinished(tmp_path)
     batch, device = basis_batch(1, 2, 3), Device(tmp_path, 9)
     with open_run(device, lambda: {"what": "experiment"}, None) as run:
-        results = run.backend.run(replace(batch, states=1e-13 - batch.states), 0)
+        results = run.run([replace(batch, states=1e-13 - batch.states)], 0)[0]
     assert ([result.values.item() for result in results], len(device.jobs)) == ([1, 2, 3], 3)
 
 

@@ -16,9 +16,8 @@ from qdca_core.backends.jobs import (
     Outcomes,
     SubmissionRejectedError,
 )
-from qdca_core.backends.journal.history import list_runs
-from qdca_core.backends.runs import delivering
 from qdca_core.errors import BackendError
+from qdca_core.execution.journal.history import list_runs
 from tests.journal.service import Device, experiment
 
 TWO_BATCHES = ((1, 2), (3, 4))
@@ -55,16 +54,9 @@ def test_a_killed_client_is_resumed_within_the_same_cap(tmp_path, event, job):
 
 def test_death_before_the_output_is_delivered_costs_nothing(tmp_path):
     device = Device(tmp_path, 3)
-
-    def command():
-        with delivering():
-            experiment(device)
-            die()
-
-    assert exit_code(in_a_process(command)) == 9
+    assert exit_code(in_a_process(lambda: experiment(device, then=die))) == 9
     unreachable = [OSError("offline")]
-    with delivering():
-        _, outcomes = experiment(Device(tmp_path, plan=unreachable, fetch=unreachable))
+    _, outcomes = experiment(Device(tmp_path, plan=unreachable, fetch=unreachable))
     assert (outcomes, len(device.jobs)) == ([1, 2, 3], 3)
     assert [run.status for run in list_runs()] == ["finished"]
 

@@ -8,8 +8,8 @@ import pytest
 
 from qdca_core.api.plugin import BackendError, InputError, JobFailedError, JobTimedOutError, Task
 from qdca_core.backends.jobs import SpendingCapError
-from qdca_core.backends.journal.history import list_runs
-from qdca_core.backends.runs import open_run, shared_cap
+from qdca_core.execution import SharedCap, open_run
+from qdca_core.execution.journal.history import list_runs
 from tests.journal.service import Device, basis_batch, experiment
 
 TWO_BATCHES = ((1, 2), (3, 4, 5))
@@ -81,10 +81,10 @@ def test_a_batch_is_checked_whole_and_a_higher_cap_resumes_the_run(tmp_path):
 
 def test_a_run_stays_open_when_its_caller_settles_for_less(tmp_path):
     with open_run(Device(tmp_path, 2), lambda: {"what": "experiment"}, None) as run:
-        run.backend.run(basis_batch(1, 2), 0)
+        run.run([basis_batch(1, 2)], 0)
         with suppress(SpendingCapError):
-            run.backend.run(basis_batch(3, 4, 5), 0)
-        assert run.cost_usd == pytest.approx(2)
+            run.run([basis_batch(3, 4, 5)], 0)
+        assert run.spent_usd == pytest.approx(2)
     device = Device(tmp_path, 5)
     assert experiment(device, batches=TWO_BATCHES)[0] == run.seed
     assert len(device.jobs) == 5
@@ -111,16 +111,16 @@ def test_a_shared_cap_spans_runs_and_survives_resumption(tmp_path):
     device = Device(tmp_path)
 
     def comparison(cap):
-        with shared_cap("comparison", cap):
-            return [experiment(device, seed) for seed in (1, 2, 3)]
+        shared = SharedCap("comparison", cap)
+        return [experiment(device, seed, shared_cap=shared) for seed in (1, 2, 3)]
 
     for _ in range(2):
         with pytest.raises(SpendingCapError, match="shared"):
             comparison(8)
         assert len(device.jobs) == 6
     assert (len(comparison(9)), len(device.jobs)) == (3, 9)
-    with shared_cap("another", 100), pytest.raises(SpendingCapError, match=r"max_cost of \$2"):
-        experiment(Device(tmp_path, 2), 4)
+    with pytest.raises(SpendingCapError, match=r"max_cost of \$2"):
+        experiment(Device(tmp_path, 2), 4, shared_cap=SharedCap("another", 100))
 
 
 def test_processes_that_race_for_a_shared_cap_stay_within_it(tmp_path):
@@ -129,8 +129,8 @@ def test_processes_that_race_for_a_shared_cap_stay_within_it(tmp_path):
 
     def cell(seed):
         device = Device(tmp_path, before_submit=[lambda: all_approved.wait(30)])
-        with shared_cap("comparison", 7), suppress(SpendingCapError):
-            experiment(device, seed)
+        with suppress(SpendingCapError):
+            experiment(device, seed, shared_cap=SharedCap("comparison", 7))
 
     workers = [fork.Process(target=cell, args=(seed,)) for seed in range(3)]
     for worker in workers:

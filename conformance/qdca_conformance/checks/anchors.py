@@ -5,7 +5,7 @@ import numpy as np
 from qdca_conformance.findings import ConformanceError
 from qdca_conformance.trial import Trial
 from qdca_core import anchoring
-from qdca_core.backends.sampler import RowSampler
+from qdca_core.execution import Runner, SampleRequest
 from qdca_core.ir import DivideOptions
 
 _ROWS, _ANCHORS = 16, [1, 6, 13]
@@ -28,7 +28,7 @@ def check_recovered(trial: Trial) -> None:
         given = f"a separable {_ROWS} x {_BASIS.shape[1]} matrix on {backend.name}"
         found = anchoring.find_anchors(
             problem,
-            backend,
+            Runner(backend),
             strategy="adaptive",
             options=options,
             max_shots=100 * trial.shots,
@@ -41,7 +41,8 @@ def check_recovered(trial: Trial) -> None:
             raise ConformanceError(given, expected, f"anchors {anchors}, {ending}", _CAUSE)
         # The search reads the rows that it samples, so among so few it succeeds even blind.
         directions = step.matrix.dense()[_ANCHORS]
-        samples = RowSampler(backend, step).sample(directions, trial.shots, trial.seeds)
+        request = SampleRequest(step, directions, trial.shots)
+        [samples] = Runner(backend).sample([request], trial.seeds)
         if (most_frequent := samples.counts.argmax(axis=1).tolist()) != _ANCHORS:
             given += ", sampled along each anchor"
             raise ConformanceError(given, f"top rows {_ANCHORS}", most_frequent, _CAUSE)

@@ -8,11 +8,12 @@ import numpy as np
 
 from qdca_conformance import trial as limits
 from qdca_conformance.findings import ConformanceError
+from qdca_conformance.formatting import circuit_text
 from qdca_conformance.inputs import gaussian, mixer, unit_rows
 from qdca_conformance.trial import Trial, tally
-from qdca_conformance.wording import circuit_text
 from qdca_core.backends.reference import final_probabilities
 from qdca_core.errors import UnsupportedOperationError
+from qdca_core.execution import planned_prices
 from qdca_core.ir import CX, RY, RZ, Batch, Circuit, GlobalPhase, H, Measure, Qubits, Reset, X
 from qdca_core.ir.blocks import Block
 
@@ -36,6 +37,24 @@ def check_capabilities(trial: Trial) -> None:
         if (value := getattr(declared, name)) is not None and not least <= value <= most:
             cause = "the declaration is wrong, or the backend is too limited to be checked"
             raise ConformanceError(f"capabilities.{name}", f"{least} to {most}", value, cause)
+    _require_honest_prices(trial)
+
+
+def _require_honest_prices(trial: Trial) -> None:
+    """A task costs no less than the declared prices, and a backend declared free is free."""
+    shots = tuple(map(trial.permitted, (100, 100, trial.shots)))
+    batch = Batch(Circuit.measuring_all(2, H(1)), (0,), np.eye(2)[[0, 1, 0]], shots)
+    with trial.backend.blamed("plan", batch):
+        prices = planned_prices(trial.backend.backend, batch)
+    for planned, declared in prices:
+        if not planned >= declared - 1e-9:
+            cause = "`plan` understates `Task.cost_usd`, or leaves it out"
+            expected = f"a task of at least ${declared:g}, at the declared prices"
+            raise ConformanceError(circuit_text(batch), expected, f"${planned:g}", cause)
+        if planned and not declared:
+            cause = "`capabilities` has neither `cost_per_task` nor `cost_per_shot`"
+            expected = "a free task, as declared"
+            raise ConformanceError(circuit_text(batch), expected, f"${planned:g}", cause)
 
 
 def check_packages(trial: Trial) -> None:

@@ -5,8 +5,8 @@ import numpy as np
 from qdca_conformance.inputs import spectrum, unit_rows
 from qdca_conformance.trial import Trial
 from qdca_core.backends.reference import ReferenceBackend
-from qdca_core.backends.sampler import RowSampler
 from qdca_core.backends.sampling import marginal
+from qdca_core.execution import Runner, SampleRequest
 from qdca_core.ir import Array, Clock, DivideOptions, DivideStep, Spectrum, describe
 
 _CAUSE = "a block is wrong at this size or in this combination; if a lower tier failed, start there"
@@ -88,21 +88,21 @@ def _verify(trial: Trial, step: DivideStep, directions: Array | None = None) -> 
         f"{describe(direction)}"
         for k, direction in enumerate(directions)
     ]
-    samplers = [RowSampler(backend, step) for backend in trial.divide_backends]
-    batch = step.batch(samplers[0].body, directions, (0,) * len(directions))
+    runners = [Runner(backend) for backend in trial.divide_backends]
+    batch = step.batch(runners[0].compile(step), directions, (0,) * len(directions))
     if trial.capabilities.exact_states and step.simulation != "swap":
         for k, state in enumerate(trial.backend.states(batch)):
             # By size alone, as the compiler may change the sign of a row.
             kept = marginal(np.abs(state) ** 2, batch.body.measure.qubits)[:rows]
             trial.compare_amplitudes(np.sqrt(expected[k]), np.sqrt(kept), given[k], _CAUSE)
-    for sampler in samplers:
-        samples = sampler.sample(directions, trial.shots, trial.seeds)
+    for runner in runners:
+        [samples] = runner.sample([SampleRequest(step, directions, trial.shots)], trial.seeds)
         for k, (chances, counts) in enumerate(zip(expected, samples.counts, strict=True)):
             trial.compare_counts(
                 np.append(chances, max(0, 1 - chances.sum())),
                 np.append(counts, max(0, samples.shots[k] - counts.sum())),
                 batch.circuit(k),
-                f"{given[k]}\non {sampler.backend.name}; row {rows} stands for rejected shots",
+                f"{given[k]}\non {runner.backend.name}; row {rows} stands for rejected shots",
                 _CAUSE,
                 noun="row",
             )

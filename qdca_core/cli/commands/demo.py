@@ -1,9 +1,14 @@
 """`qdca demo`."""
 
+from typing import TYPE_CHECKING
+
 import typer
 
 from qdca_core.cli import options
-from qdca_core.cli.factoring import Delivery, exit_unless_converged, shot_progress
+from qdca_core.cli.factoring import Delivery, exit_unless_converged, factor_and_send
+
+if TYPE_CHECKING:
+    from qdca_core.api.result import Result
 
 
 def command(
@@ -17,21 +22,20 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Find the pure pixels of a generated scene, and check them against the known ones."""
-    from qdca_core.api.factor import factor
     from qdca_core.api.scene import demo_scene
     from qdca_core.backends.registry import load_backend
-    from qdca_core.backends.runs import delivering
 
     delivery, loaded = Delivery(as_json, out, plot, overwrite), load_backend(backend)
     scene, pure = demo_scene(small=loaded.capabilities.noisy)
-    with delivering():
-        with shot_progress(loaded) as progress:
-            result = factor(scene, len(pure), loaded, strategy, max_shots, seed, progress=progress)
-        correct = sorted(result.anchors.tolist()) == pure
+
+    def send(result: "Result") -> None:
         if not as_json:
             lines, samples, bands = scene.shape
             print(f"A scene of {lines} x {samples} pixels in {bands} bands: 3 materials, mixed.\n")
+        correct = sorted(result.anchors.tolist()) == pure
         delivery.send(result, [("true_anchors", pure), ("correct", correct)])
+
+    result = factor_and_send(send, scene, len(pure), loaded, strategy, max_shots, seed)
     exit_unless_converged(result, loaded)
-    if not correct:
+    if sorted(result.anchors.tolist()) != pure:
         raise typer.Exit(1)

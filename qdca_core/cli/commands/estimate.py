@@ -27,7 +27,7 @@ def command(
     from dataclasses import asdict
 
     from qdca_core.api.estimate import estimate
-    from qdca_core.backends.journal.spending import dollars
+    from qdca_core.execution import dollars
 
     found = estimate(dataset, rank, backend, strategy, max_shots, **chosen)
     if as_json:

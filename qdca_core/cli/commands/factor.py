@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from qdca_core.cli import options
-from qdca_core.cli.factoring import Delivery, exit_unless_converged, shot_progress
+from qdca_core.cli.factoring import Delivery, exit_unless_converged, factor_and_send
 from qdca_core.cli.files import reads_file
 from qdca_core.cli.flags import flags_from
 from qdca_core.options import FACTOR_OPTIONS
@@ -28,15 +28,10 @@ def command(
     **chosen: Any,
 ) -> None:
     """Find the anchor rows of the matrix in FILE, and every row's weights."""
-    from qdca_core.api.factor import factor
     from qdca_core.backends.registry import load_backend
-    from qdca_core.backends.runs import delivering
 
     delivery, loaded = Delivery(as_json, out, plot, overwrite), load_backend(backend)
-    with delivering():
-        with shot_progress(loaded) as progress:
-            result = factor(
-                dataset, rank, loaded, strategy, max_shots, seed, progress=progress, **chosen
-            )
-        delivery.send(result)
+    result = factor_and_send(
+        delivery.send, dataset, rank, loaded, strategy, max_shots, seed, **chosen
+    )
     exit_unless_converged(result, loaded)

@@ -22,17 +22,17 @@ def command(
     """List the runs in the job journal, with their seeds and what they spent."""
     from dataclasses import asdict
 
-    from qdca_core.backends.journal import history
-    from qdca_core.backends.journal.spending import dollars
+    from qdca_core import execution
+    from qdca_core.execution import dollars
 
     if run is not None:
         if discard_malformed:
-            history.discard_malformed(run)
+            execution.discard_malformed(run)
         if abandon:
-            history.abandon(run)
+            execution.abandon(run)
     elif abandon or discard_malformed:
         raise InputError("name the run to change; `qdca jobs` lists the runs")
-    records = history.list_runs(run)
+    records = execution.list_runs(run)
     if as_json:
         print(json.dumps({"runs": [asdict(record) for record in records]}))
         return

@@ -1,17 +1,18 @@
-"""A JobBackend as one run uses it: each batch replayed, collected or sent, as the journal says."""
+"""The jobs of one run: each submission is replayed, collected or sent, as the journal says."""
 
 import logging
 import math
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from qdca_core.backends.contract import Backend, Outcomes
+from qdca_core.backends.contract import Outcomes
 from qdca_core.backends.jobs import (
     JobBackend,
     JobCancelledError,
@@ -23,11 +24,12 @@ from qdca_core.backends.jobs import (
     SubmissionRejectedError,
     Task,
 )
-from qdca_core.backends.journal.fingerprint import same_batch, summarise
-from qdca_core.backends.journal.spending import Budget, attended, dollars
-from qdca_core.backends.journal.store import Job, Journal, State
 from qdca_core.errors import BackendError
-from qdca_core.ir import Batch, Circuit, DivideStep, Operation
+from qdca_core.execution.journal.fingerprint import same_submission, summarise
+from qdca_core.execution.journal.store import Job, Journal, State
+from qdca_core.execution.offline import declared_price
+from qdca_core.execution.spending import SpendingCap, attended, dollars
+from qdca_core.ir import Batch, DivideStep
 
 log = logging.getLogger("qdca")
 
@@ -52,73 +54,68 @@ _ENDINGS: Mapping[type[JobError], tuple[State, str, str]] = {
 _UNREACHABLE = (State.SUBMITTED, "could not be fetched", "A rerun fetches the same job")
 
 
-class JournalledBackend(Backend[Any]):
-    """Stands in for `device` during one run. The k-th call of `run` is the journal's k-th batch."""
+class JobQueue:
+    """The k-th call of `run` is the journal's k-th submission."""
 
-    def __init__(self, device: JobBackend[Any], journal: Journal, run: int, budget: Budget) -> None:
-        self.device, self.run_id, self._journal, self._budget = device, run, journal, budget
-        self.packages, self.spec = device.packages, device.spec
-        self.capabilities = device.capabilities
-        self.interrupted = False
-        """The last batch did not complete, so the run is not finished."""
-        self.refusal: SpendingCapError | None = None
-        self._number = 0
-
-    @property
-    def name(self) -> str:
-        return self.device.name
-
-    @property
-    def spent_usd(self) -> float:
+    def __init__(
+        self, device: JobBackend[Any], journal: Journal, run: int, cap: SpendingCap
+    ) -> None:
+        self.device, self.name, self.run_id, self.cap = device, device.name, run, cap
+        self.spent_usd = journal.spent(run)
         """What the run has spent, in this process and in earlier ones."""
-        return self._journal.spent(self.run_id)
+        self.interrupted = False
+        """The last submission did not complete, so the run is not finished."""
+        self.refusal: SpendingCapError | None = None
+        self._journal, self._number = journal, 0
 
-    def accepts(self, operation: Operation) -> bool:
-        return self.device.accepts(operation)
-
-    def admit(self, step: DivideStep) -> None:
-        self.device.admit(step)
-
-    def lower(self, circuit: Circuit) -> Any:
-        return self.device.lower(circuit)
-
-    def require_funds(self, circuits: int, tasks: int, shots: int) -> None:
-        """Raise unless a new run may pay for this much, the least that can give it a result."""
+    def require_funds(self, circuits: int, shots: int, cost: float) -> None:
+        """Raise unless a new run may pay this much. A resumed one must be free to collect."""
         if not self.spent_usd:
-            prices = self.capabilities
-            cost = prices.cost(tasks, shots)
-            self._budget.approve(self._described(circuits, shots), cost)
+            self.cap.approve(self._described(circuits, shots), cost)
 
-    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+    def run(
+        self, batches: Sequence[Batch], seed: int, steps: Sequence[DivideStep] = ()
+    ) -> list[list[Outcomes]]:
+        """The outcomes of each batch, from the journal where it has them."""
         self.interrupted = True
-        self._line_up(batch)
+        try:
+            self._check_against_journal(summarise(batches, steps))
+            self._complete(batches, seed)
+        finally:
+            self.spent_usd = self._journal.spent(self.run_id)
+        results = self._journal.results(self.run_id, self._number)
+        self._number, self.interrupted = self._number + 1, False
+        ordered = (results[position] for position in sorted(results))
+        return [list(islice(ordered, len(batch))) for batch in batches]
+
+    def _complete(self, batches: Sequence[Batch], seed: int) -> None:
+        circuits = [(shots, len(b.body.measure.qubits)) for b in batches for shots in b.shots]
         for job in self._jobs(State.UNACKNOWLEDGED):
             self._search_for(job)
-        if not self.capabilities.paid:
+        for job in self._jobs(State.SUBMITTED):
+            self._count_duplicates(job)
+        if not self.device.capabilities.paid:
             # Replacing a free job needs nobody's consent, and a local one dies with its process.
-            errors = self._collect(batch)
+            errors = self._collect(circuits)
             if self._jobs(State.SUBMITTED):
                 raise _together(errors)
         try:
-            self._send(batch, seed)
+            self._send(batches, seed)
         except SpendingCapError as refusal:
             self.refusal = refusal
-            if errors := self._collect(batch):  # services do not keep results for ever
+            if errors := self._collect(circuits):  # services do not keep results for ever
                 log.warning("%s", _together(errors))
             raise
-        if errors := self._collect(batch):
+        if errors := self._collect(circuits):
             raise _together(errors)
-        results = self._journal.results(self.run_id, self._number)
-        self._number, self.interrupted = self._number + 1, False
-        return [results[position] for position in range(len(batch))]
 
     def _jobs(self, *states: State) -> list[Job]:
         return [job for job in self._journal.jobs(self.run_id, self._number) if job.state in states]
 
-    def _line_up(self, batch: Batch) -> None:
-        """Make sure that the journal's batch at this point is `batch`."""
-        summary, stored = summarise(batch), self._journal.batch(self.run_id, self._number)
-        if stored is not None and same_batch(summary, stored):
+    def _check_against_journal(self, summary: Mapping[str, Any]) -> None:
+        """Record this submission, unless the run has paid for another in its place."""
+        stored = self._journal.batch(self.run_id, self._number)
+        if stored is not None and same_submission(summary, stored):
             return
         if paid := self._journal.spent(self.run_id, from_batch=self._number):
             raise BackendError(
@@ -128,40 +125,66 @@ class JournalledBackend(Backend[Any]):
             )
         self._journal.begin_batch(self.run_id, self._number, summary)
 
-    def _search_for(self, job: Job) -> None:
-        """Settle whether a submission that was never acknowledged made a job."""
+    def _find(self, job: Job) -> list[str]:
+        """The handles of all jobs with this one's token. All but one are recorded as duplicates."""
         since = datetime.fromtimestamp(job.sent - _CLOCK_SKEW_SECONDS, UTC)
-        delay = self.device.find_delay
+        found = self.device.find(job.token, since) or []
+        handles = [found] if isinstance(found, str) else list(found)
+        for handle in handles:
+            if handle != (job.handle or handles[0]) and self._journal.add_duplicate(job, handle):
+                note = "%s created job %s as a duplicate. Its %s counts against max_cost."
+                log.warning(note, self.name, handle, dollars(job.task.cost_usd))
+        return handles
+
+    def _count_duplicates(self, job: Job) -> None:
+        if self.device.may_duplicate:
+            try:
+                self._find(job)
+            except Exception as error:  # no reason to withhold a result that was paid for
+                note = "%s: the search for duplicates of job %s failed (%s)."
+                log.warning(note, self.name, job.handle, _cause(error))
+
+    def _search_for(self, job: Job, *, patient: bool = True) -> None:
+        """Settle whether a submission that was never acknowledged made a job."""
+        delay = self.device.find_delay * patient
         wait = min(delay, job.sent + delay - time.time())
         try:
-            handle = self.device.find(job.token, since)
-            if handle is None and wait > 0:  # the request may still be on its way
+            handles = self._find(job)
+            if not handles and wait > 0:  # the request may still be on its way
                 note = "%s: waiting %.0f s to see whether an unacknowledged job was created"
                 log.warning(note, self.name, wait)
                 time.sleep(wait)
-                handle = self.device.find(job.token, since)
+                handles = self._find(job)
         except Exception as error:
             raise BackendError(
                 f"{self.name}: the search for the unacknowledged job tagged {job.token} failed "
                 f"({_cause(error)}), so nothing was sent. A rerun searches again"
             ) from error
-        self._journal.advance(job, State.SUBMITTED if handle else State.ABSENT, handle or "")
+        self._journal.advance(
+            job, State.SUBMITTED if handles else State.ABSENT, "".join(handles[:1])
+        )
 
-    def _send(self, batch: Batch, seed: int) -> None:
+    def _send(self, batches: Sequence[Batch], seed: int) -> None:
         """Submit the circuits that have neither a result nor a job, if all of them fit the caps."""
         covered = {position for job in self._jobs(*_COLLECTABLE) for position in job.task.positions}
         covered.update(self._journal.results(self.run_id, self._number))
-        missing = [position for position in range(len(batch)) if position not in covered]
-        if not missing:
+        unsent, positions, start = [], list[int](), 0
+        for batch in batches:
+            if missing := [k for k in range(len(batch)) if start + k not in covered]:
+                shots = tuple(batch.shots[k] for k in missing)
+                unsent.append(replace(batch, states=batch.states[missing], shots=shots))
+                positions += [start + k for k in missing]
+            start += len(batch)
+        if not unsent:
             return
-        tasks = self._plan(batch, missing, seed)
-        what = self._described(len(missing), sum(batch.shots[position] for position in missing))
-        self._budget.approve(what, math.fsum(task.cost_usd for task in tasks))
+        tasks = self._plan(unsent, positions, seed)
+        what = self._described(len(positions), sum(sum(batch.shots) for batch in unsent))
+        self.cap.approve(what, math.fsum(task.cost_usd for task in tasks))
         # With its old token, a job that the search missed can still be de-duplicated.
         tokens = {job.task.positions: job.token for job in self._jobs(State.ABSENT)}
         for task in tasks:
             self._submit(task, tokens.get(task.positions) or f"qdca-{uuid.uuid4().hex}")
-        if spent := self.spent_usd:
+        if spent := self._journal.spent(self.run_id):
             # A queue can take hours, and someone at a terminal should not wait in the dark.
             level = logging.WARNING if attended() else logging.INFO
             note = "Sent %s; %s so far. If you stop waiting, the same command resumes the run."
@@ -170,24 +193,33 @@ class JournalledBackend(Backend[Any]):
     def _described(self, circuits: int, shots: int) -> str:
         return f"{circuits:,} circuit{'s' * (circuits > 1)} ({shots:,} shots) on {self.name}"
 
-    def _plan(self, batch: Batch, positions: list[int], seed: int) -> list[Task]:
-        shots = tuple(batch.shots[position] for position in positions)
-        tasks = self.device.plan(replace(batch, states=batch.states[positions], shots=shots), seed)
+    def _plan(self, batches: list[Batch], positions: list[int], seed: int) -> list[Task]:
+        """The plugin's tasks, each at its own price or the declared one, whichever is higher."""
+        tasks = self.device.plan_batches(batches, seed)
         if sorted(k for task in tasks for k in task.positions) != list(range(len(positions))):
             raise BackendError(f"{self.name} did not plan each circuit exactly once")
         if not all(0 <= task.cost_usd < math.inf for task in tasks):
             raise BackendError(f"{self.name} planned a job whose cost is not a number of dollars")
-        return [replace(t, positions=tuple(positions[k] for k in t.positions)) for t in tasks]
+        shots, priced = [count for batch in batches for count in batch.shots], []
+        for task in tasks:
+            floor = declared_price(self.device, task, shots)
+            placed = tuple(positions[k] for k in task.positions)
+            priced.append(replace(task, positions=placed, cost_usd=max(task.cost_usd, floor)))
+        return priced
 
     def _submit(self, task: Task, token: str) -> None:
-        shared = self._budget.shared
+        shared = self.cap.shared
         with self._journal.transaction():  # another run may be drawing on the shared cap
-            self._budget.check(f"the next job on {self.name}", task.cost_usd)
+            self.cap.check(f"the next job on {self.name}", task.cost_usd)
             key = shared.key if shared else None
             job = self._journal.intend(token, self.run_id, self._number, task, key)
         try:
             handle = self.device.submit(task, token)
         except SubmissionRejectedError as error:
+            if self.device.may_duplicate:  # only the last of several requests may have been refused
+                self._search_for(job, patient=False)
+                if job.state == State.SUBMITTED:
+                    return
             self._journal.advance(job, State.ABSENT)
             raise SubmissionRejectedError(
                 f"{self.name} refused a job, at no cost: {_cause(error)}. "
@@ -199,9 +231,13 @@ class JournalledBackend(Backend[Any]):
                 f"rerun searches for its tag, {token}, and sends it only if it is absent"
             ) from error
         self._journal.advance(job, State.SUBMITTED, handle)
+        self._count_duplicates(job)
 
-    def _collect(self, batch: Batch) -> list[JobError]:
-        """Fetch and store what can be had; one bad job does not hold up the others."""
+    def _collect(self, circuits: list[tuple[int, int]]) -> list[JobError]:
+        """Fetch and store what can be had; one bad job does not hold up the others.
+
+        `circuits` has the shots and the number of measured qubits at each position.
+        """
         errors = []
         for job in self._jobs(*_COLLECTABLE):
             try:
@@ -210,17 +246,18 @@ class JournalledBackend(Backend[Any]):
                     raise MalformedResultError(f"{len(outcomes)} results for {expected} circuits")
                 results = dict(zip(job.task.positions, outcomes, strict=True))
                 for position, result in results.items():
-                    if fault := _fault(result, batch, position):
+                    if fault := _fault(result, *circuits[position]):
                         raise MalformedResultError(fault)
             except Exception as error:
-                errors.append(self._record(job, error, batch))
+                errors.append(self._record(job, error, circuits))
                 if job.state == State.SUBMITTED:  # waiting for the others would take as long again
                     break
             else:
                 self._journal.advance(job, State.DONE, results=results)
+                self._count_duplicates(job)  # one that was slow to show
         return errors
 
-    def _record(self, job: Job, error: Exception, batch: Batch) -> JobError:
+    def _record(self, job: Job, error: Exception, circuits: list[tuple[int, int]]) -> JobError:
         """Store how `job` ended, and return an error that says what a rerun will do."""
         kind = next((kind for kind in _ENDINGS if isinstance(error, kind)), JobError)
         state, ending, advice = _ENDINGS.get(kind, _UNREACHABLE)
@@ -228,7 +265,7 @@ class JournalledBackend(Backend[Any]):
         results = {
             position: partial[k]
             for k, position in enumerate(job.task.positions)
-            if k in partial and not _fault(partial[k], batch, position)
+            if k in partial and not _fault(partial[k], *circuits[position])
         }
         self._journal.advance(job, state, results=results)
         message = f"job {job.handle} {ending}: {_cause(error)}. {advice.format(run=self.run_id)}"
@@ -247,10 +284,9 @@ def _together(errors: list[JobError]) -> JobError:
     return first
 
 
-def _fault(result: Outcomes, batch: Batch, position: int) -> str | None:
+def _fault(result: Outcomes, shots: int, bits: int) -> str | None:
     """Why `result` cannot be that circuit's. A device may return fewer shots than it was asked."""
-    values, counts, shots = result.values, result.counts, batch.shots[position]
-    bits = len(batch.body.measure.qubits)
+    values, counts = result.values, result.counts
     if values.ndim != 1 or values.shape != counts.shape or values.dtype.kind not in "iu":
         return "its outcomes are not integers with one count each"
     if np.any(values >> bits):

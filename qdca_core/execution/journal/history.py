@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from qdca_core.backends.journal.store import Journal, State, journal_path
 from qdca_core.errors import InputError
+from qdca_core.execution.journal.store import Journal, State, journal_path
 
 
 @dataclass(frozen=True)

@@ -3,25 +3,27 @@
 import math
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 
 from qdca_core.backends.jobs import SpendingCapError
-from qdca_core.backends.journal.store import Journal
 from qdca_core.errors import InputError
+from qdca_core.execution.journal.store import Journal
 
 _ROUNDING_USD = 1e-9
 
 
 @dataclass(frozen=True)
 class SharedCap:
+    """Holds all runs ever opened under `key`, in any process, to `max_cost` dollars together."""
+
     key: str
     max_cost: float
-    receipts: Mapping[str, float]
+    receipts: Mapping[str, float] = field(default_factory=dict)
     """Costs that the caller has kept, by job id. They count even if this journal never saw them."""
 
 
-class Budget:
+class SpendingCap:
     """Holds one run to its caps. `elsewhere` was spent by other runs out of the same `max_cost`."""
 
     def __init__(
@@ -56,7 +58,7 @@ class Budget:
             _require(what, cost, self.spent, self._max_cost, "max_cost")
         if self.shared is not None:
             spent = self._in_other_journals + self._journal.spent_under(self.shared.key)
-            _require(what, cost, spent, self.shared.max_cost, "the shared max_cost")
+            _require(what, cost, spent, checked_cap(self.shared.max_cost), "the shared max_cost")
 
 
 def checked_cap(max_cost: object) -> float:

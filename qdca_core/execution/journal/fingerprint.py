@@ -6,14 +6,14 @@ reduced to a few random projections that are compared within a tolerance.
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
 
-from qdca_core.ir import Array, Batch
+from qdca_core.ir import Array, Batch, DivideStep
 
 _PROJECTIONS = 4
 _ENTRIES_AT_ONCE = 1 << 20
@@ -60,24 +60,48 @@ class Fingerprint:
         return bool(np.all(np.abs(np.subtract(self.sketch, sketch)) <= self.tolerance))
 
 
-def summarise(batch: Batch) -> dict[str, Any]:
-    """What a run stores of a batch. The run's fingerprint stands for the body."""
-    body = batch.body
+def summarise(batches: Sequence[Batch], steps: Sequence[DivideStep]) -> dict[str, Any]:
+    """What a run stores of one submission, to recognise it when it is resumed."""
     return {
-        "layout": [body.num_qubits, list(batch.inputs), list(body.measure.qubits)],
-        "shots": [int(shots) for shots in batch.shots],
-        "real": batch.states.real.tolist(),
-        "imag": batch.states.imag.tolist() if np.iscomplexobj(batch.states) else 0,
+        "version": 2,
+        "operators": [_row_norm_sketch(step) for step in steps],
+        "batches": [
+            {
+                "layout": [b.body.num_qubits, list(b.inputs), list(b.body.measure.qubits)],
+                "shots": [int(shots) for shots in b.shots],
+                "real": b.states.real.tolist(),
+                "imag": b.states.imag.tolist() if np.iscomplexobj(b.states) else 0,
+            }
+            for b in batches
+        ],
     }
 
 
-def same_batch(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
-    """Compare two summaries. A state's sign cannot be measured, and an SVD may flip it."""
+def same_submission(asked: Mapping[str, Any], stored: Mapping[str, Any]) -> bool:
+    """Compare two summaries. One without a version is that of a single batch."""
+    batches, operators = stored.get("batches", [stored]), stored.get("operators")
+    return (
+        len(batches) == len(asked["batches"])
+        and all(map(_same_batch, batches, asked["batches"]))
+        and (not operators or np.allclose(operators, asked["operators"], 0, _SAME_STATE))
+    )
+
+
+def _same_batch(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
+    """A state's sign cannot be measured, and an SVD may flip it."""
     if any(first[key] != second[key] for key in ("layout", "shots")):
         return False
     a, b = (np.array(one["real"]) + 1j * np.array(one["imag"]) for one in (first, second))
     distance = np.minimum(np.linalg.norm(a - b, axis=1), np.linalg.norm(a + b, axis=1))
     return bool(np.all(distance <= _SAME_STATE))
+
+
+def _row_norm_sketch(step: DivideStep) -> list[float]:
+    """Tells tiles apart, whatever signs the SVD gave their singular vectors."""
+    norms = np.linalg.norm(step.matrix.left * step.matrix.values, axis=1)
+    random = np.random.RandomState(0).standard_normal((len(norms), _PROJECTIONS))
+    sketch: list[float] = (norms @ random / np.linalg.norm(norms)).tolist()
+    return sketch
 
 
 def _leaves(value: Any) -> Iterator[Any]:

@@ -5,7 +5,7 @@ import os
 import secrets
 import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -17,8 +17,8 @@ from filelock import FileLock
 
 from qdca_core.backends.contract import Outcomes
 from qdca_core.backends.jobs import Task
-from qdca_core.backends.journal.fingerprint import Fingerprint
 from qdca_core.errors import BackendError
+from qdca_core.execution.journal.fingerprint import Fingerprint
 
 VERSION = 1
 _BUSY_SECONDS = 60
@@ -117,32 +117,34 @@ class Journal:
         finally:
             lock.release()
 
-    def resume_or_start(
-        self, backend: str, request: Fingerprint, seed: int | None, skip: Collection[int]
-    ) -> tuple[int, int]:
-        """The id and the seed of the run that serves `request`.
+    def resumable(self, request: Fingerprint, seed: int | None) -> list[tuple[int, int]]:
+        """The id and the seed of each run that can serve `request`.
 
         A finished run serves it only if it was paid for and is asked for by its seed.
         """
-        with self.transaction():
-            for run in self._query("SELECT * FROM runs WHERE digest = ?", request.digest):
-                if seed is None:
-                    wanted = run["status"] == "open" and run["drawn"] and run["id"] not in skip
-                else:
-                    wanted = int(run["seed"]) == seed and (
-                        run["status"] == "open"
-                        or (run["status"] == "finished" and self.spent(run["id"]) > 0)
-                    )
-                if wanted and request.matches(json.loads(run["sketch"])):
-                    return run["id"], int(run["seed"])
-            chosen = secrets.randbits(32) if seed is None else seed
-            [(new,)] = self._query(
-                "INSERT INTO runs (backend, digest, sketch, seed, drawn, started) "
-                "VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-                *(backend, request.digest, json.dumps(request.sketch), str(chosen)),
-                *(seed is None, time.time()),
-            )
-            return new, chosen
+        found = []
+        for run in self._query("SELECT * FROM runs WHERE digest = ?", request.digest):
+            if seed is None:
+                wanted = run["status"] == "open" and run["drawn"]
+            else:
+                wanted = int(run["seed"]) == seed and (
+                    run["status"] == "open"
+                    or (run["status"] == "finished" and self.spent(run["id"]) > 0)
+                )
+            if wanted and request.matches(json.loads(run["sketch"])):
+                found.append((run["id"], int(run["seed"])))
+        return found
+
+    def start(self, backend: str, request: Fingerprint, seed: int | None) -> tuple[int, int]:
+        """The id and the seed of a new run."""
+        chosen = secrets.randbits(32) if seed is None else seed
+        [(run,)] = self._query(
+            "INSERT INTO runs (backend, digest, sketch, seed, drawn, started) "
+            "VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
+            *(backend, request.digest, json.dumps(request.sketch), str(chosen)),
+            *(seed is None, time.time()),
+        )
+        return run, chosen
 
     def set_status(self, run: int, status: str) -> None:
         self._query("UPDATE runs SET status = ? WHERE id = ?", status, run)
@@ -195,6 +197,16 @@ class Journal:
             *(float(task.cost_usd), shared_cap, time.time(), State.UNACKNOWLEDGED.value),
         )
         return _job(row)
+
+    def add_duplicate(self, job: Job, handle: str) -> bool:
+        """Count another job with `job`'s token as spent. False if it was known already."""
+        return bool(
+            self._query(
+                "INSERT OR IGNORE INTO jobs SELECT token || ' ' || ?1, run, batch, positions, "
+                "memo, cost_usd, shared_cap, sent, ?2, ?1 FROM jobs WHERE token = ?3 RETURNING 1",
+                *(handle, State.DISCARDED.value, job.token),
+            )
+        )
 
     def advance(
         self, job: Job, state: State, handle: str = "", results: Mapping[int, Outcomes] = {}

@@ -1,0 +1,34 @@
+"""The one path from a call to a device: `open_run` gives a `Runner`."""
+
+from qdca_core.execution.journal.history import abandon, discard_malformed, list_runs
+from qdca_core.execution.offline import (
+    Workload,
+    device_identity,
+    planned_prices,
+    refusal,
+    submitted_resources,
+    workload,
+)
+from qdca_core.execution.runner import Runner, open_run
+from qdca_core.execution.spending import SharedCap, ask_for_cap, checked_cap, dollars
+from qdca_core.execution.stages import SampleRequest, compile_step
+
+__all__ = [
+    "Runner",
+    "SampleRequest",
+    "SharedCap",
+    "Workload",
+    "abandon",
+    "ask_for_cap",
+    "checked_cap",
+    "compile_step",
+    "device_identity",
+    "discard_malformed",
+    "dollars",
+    "list_runs",
+    "open_run",
+    "planned_prices",
+    "refusal",
+    "submitted_resources",
+    "workload",
+]

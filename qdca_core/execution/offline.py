@@ -1,0 +1,74 @@
+"""What a backend would make of a request, with no connection, journal or spending."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qdca_core.backends.contract import Backend
+from qdca_core.backends.jobs import JobBackend, Task, equal_shot_groups
+from qdca_core.backends.sampler import unit_directions
+from qdca_core.errors import TooLargeError
+from qdca_core.execution.stages import compile_step, split_shots
+from qdca_core.ir import Batch, DivideStep
+from qdca_core.synthesis import Resources, divide_resources
+
+
+class Workload(NamedTuple):
+    """What some submissions come to. Each task pays one task fee."""
+
+    circuits: int
+    tasks: int
+    shots: int
+    price_usd: float
+
+
+def workload(backend: Backend[Any], submissions: Iterable[Iterable[Sequence[int]]]) -> Workload:
+    """Count and price calls of `Runner.sample`: `submissions[call][request][direction]` shots."""
+    limits, circuits, tasks, shots = backend.capabilities, 0, 0, 0
+    own = getattr(type(backend), "plan_batches", JobBackend.plan_batches)
+    for submission in submissions:
+        batches = [split_shots(backend, totals)[1] for totals in submission]
+        for batch in batches if own is JobBackend.plan_batches else [tuple(chain(*batches))]:
+            circuits, shots = circuits + len(batch), shots + sum(batch)
+            tasks += len(equal_shot_groups(batch, limits.circuits_per_task))
+    return Workload(circuits, tasks, shots, limits.cost(tasks, shots))
+
+
+def planned_prices(backend: Backend[Any], batch: Batch) -> list[tuple[float, float]]:
+    """For each task that the backend plans: its own figure, and that of its declared prices."""
+    tasks = backend.plan_batches([batch], 0) if isinstance(backend, JobBackend) else []
+    return [(task.cost_usd, declared_price(backend, task, batch.shots)) for task in tasks]
+
+
+def declared_price(backend: Backend[Any], task: Task, shots: Sequence[int]) -> float:
+    """What `task` costs by the backend's capabilities. `shots` is indexed by position."""
+    prices = backend.capabilities
+    fees = -(-len(task.positions) // prices.circuits_per_task)
+    return prices.cost(fees, sum(shots[k] for k in task.positions))
+
+
+def device_identity(backend: Backend[Any]) -> str | None:
+    """What the journal knows a backend with jobs by; None for any other backend."""
+    return backend.identity if isinstance(backend, JobBackend) else None
+
+
+def refusal(backend: Backend[Any], step: DivideStep) -> str | None:
+    """Why the backend would not admit `step`, or None if it would."""
+    try:
+        backend.admit(step)
+    except TooLargeError as error:
+        return str(error)
+    return None
+
+
+def submitted_resources(backend: Backend[Any], step: DivideStep) -> Resources:
+    """A device's own counts after routing; for any other backend, the compiler's."""
+    if type(backend).resources is Backend.resources:
+        return divide_resources(step)
+    columns = step.matrix.shape[1]
+    # A direction with no structure, so that its preparation costs what most do.
+    direction = unit_directions(np.random.default_rng(0).standard_normal(columns), columns)
+    circuit = step.batch(compile_step(backend, step), direction, (0,)).circuit(0)
+    return backend.resources(circuit) or divide_resources(step)
