@@ -15,8 +15,9 @@ from qdca_conformance.statistics import FALSE_FAILURE_RATE
 from qdca_conformance.trial import Trial
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
+from qdca_core.devices import Quote
 from qdca_core.errors import BackendError
-from qdca_core.execution import Runner, Workload, open_run
+from qdca_core.execution import Runner, open_run
 from qdca_core.installation import versions
 
 
@@ -57,7 +58,7 @@ def run_suite(
     return report
 
 
-def _rehearse(runner: Runner, checks: Iterable[Check]) -> Workload:
+def _rehearse(runner: Runner, checks: Iterable[Check]) -> Quote:
     """Price the whole run, so that it is refused whole and not abandoned half paid."""
     circuits, shots, cost = 0, 0, 0.0
     for check in checks:
@@ -69,7 +70,7 @@ def _rehearse(runner: Runner, checks: Iterable[Check]) -> Workload:
             ) from error
         circuits, shots = circuits + probe.circuits, shots + probe.shots
         cost += probe.cost_usd
-    return Workload(circuits, tasks=circuits, shots=shots, price_usd=cost)
+    return Quote(circuits, tasks=circuits, shots=shots, usd=cost)
 
 
 def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:

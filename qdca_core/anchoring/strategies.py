@@ -11,7 +11,8 @@ from qdca_core.anchoring.meter import Budget, Meter, Progress
 from qdca_core.anchoring.pool import Pool
 from qdca_core.anchoring.problem import Problem
 from qdca_core.backends.contract import Backend
-from qdca_core.execution import Runner, Workload
+from qdca_core.devices import Quote
+from qdca_core.execution import Runner
 from qdca_core.ir import Array, DivideOptions, DivideStep
 from qdca_core.ir.divide import one_of
 
@@ -72,7 +73,7 @@ def find_anchors(
         else:
             least = schedule.least_work(budget, len(problem.live), problem.rank)
             price = runner.capabilities.cost(least.tasks, least.shots)
-            runner.require_funds(Workload(*least, price))
+            runner.require_funds(Quote(*least, price))
             found, converged = AdaptiveSearch(problem, meter, pool, rng).run()
         work = runner.shots, round(runner.kept), runner.circuits
     filled = problem.rank - len(found)

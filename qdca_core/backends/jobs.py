@@ -1,8 +1,6 @@
 """The contract of backends whose work outlives the process: submit now, fetch later."""
 
-import math
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -31,20 +29,6 @@ class Task:
     """The most that it can cost. The core counts no less than the prices in `capabilities`."""
     memo: Any = None
     """What `fetch` needs to decode the result, in any process. It is stored as JSON."""
-
-
-def equal_shot_groups(
-    shots: Sequence[int], most_circuits: int, most_shots: float = math.inf
-) -> list[tuple[int, ...]]:
-    """The positions of the circuits that can share each task, which gives them all equal shots."""
-    by_shots: dict[int, list[int]] = defaultdict(list)
-    for position, count in enumerate(shots):
-        by_shots[count].append(position)
-    groups = []
-    for count, positions in by_shots.items():
-        size = int(max(1, min(most_circuits, most_shots / count)))
-        groups += [tuple(positions[k : k + size]) for k in range(0, len(positions), size)]
-    return groups
 
 
 def batch_seeds(seed: int, count: int) -> list[int]:
@@ -128,7 +112,7 @@ class JobBackend(Backend[Native]):
     def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
         """`plan` for several bodies, whose circuits are numbered through. Optional.
 
-        Override it if circuits with different bodies can share a task.
+        Override it if circuits with different bodies can share a task, and declare `mixed_tasks`.
         """
         tasks, start = [], 0
         for batch, own_seed in zip(batches, batch_seeds(seed, len(batches)), strict=True):

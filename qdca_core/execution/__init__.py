@@ -2,12 +2,11 @@
 
 from qdca_core.execution.journal.history import abandon, discard_malformed, list_runs
 from qdca_core.execution.offline import (
-    Workload,
     device_identity,
     planned_prices,
+    quote,
     refusal,
     submitted_resources,
-    workload,
 )
 from qdca_core.execution.runner import Runner, open_run
 from qdca_core.execution.spending import SharedCap, ask_for_cap, checked_cap, dollars
@@ -17,7 +16,6 @@ __all__ = [
     "Runner",
     "SampleRequest",
     "SharedCap",
-    "Workload",
     "abandon",
     "ask_for_cap",
     "checked_cap",
@@ -28,7 +26,7 @@ __all__ = [
     "list_runs",
     "open_run",
     "planned_prices",
+    "quote",
     "refusal",
     "submitted_resources",
-    "workload",
 ]

@@ -1,39 +1,26 @@
 """What a backend would make of a request, with no connection, journal or spending."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from qdca_core.backends.contract import Backend
-from qdca_core.backends.jobs import JobBackend, Task, equal_shot_groups
+from qdca_core.backends.jobs import JobBackend, Task
 from qdca_core.backends.sampler import unit_directions
+from qdca_core.devices import Quote
 from qdca_core.errors import TooLargeError
-from qdca_core.execution.stages import compile_step, split_shots
+from qdca_core.execution.stages import compile_step
 from qdca_core.ir import Batch, DivideStep
 from qdca_core.synthesis import Resources, divide_resources
 
 
-class Workload(NamedTuple):
-    """What some submissions come to. Each task pays one task fee."""
-
-    circuits: int
-    tasks: int
-    shots: int
-    price_usd: float
-
-
-def workload(backend: Backend[Any], submissions: Iterable[Iterable[Sequence[int]]]) -> Workload:
+def quote(backend: Backend[Any], submissions: Iterable[Iterable[Iterable[int]]]) -> Quote:
     """Count and price calls of `Runner.sample`: `submissions[call][request][direction]` shots."""
-    limits, circuits, tasks, shots = backend.capabilities, 0, 0, 0
-    own = getattr(type(backend), "plan_batches", JobBackend.plan_batches)
-    for submission in submissions:
-        batches = [split_shots(backend, totals)[1] for totals in submission]
-        for batch in batches if own is JobBackend.plan_batches else [tuple(chain(*batches))]:
-            circuits, shots = circuits + len(batch), shots + sum(batch)
-            tasks += len(equal_shot_groups(batch, limits.circuits_per_task))
-    return Workload(circuits, tasks, shots, limits.cost(tasks, shots))
+    tariff = backend.tariff
+    quotes = [tariff.quote(*requests) for requests in submissions]
+    circuits, tasks, shots = (sum(int(each[k]) for each in quotes) for k in range(3))
+    return Quote(circuits, tasks, shots, tariff.price(tasks, shots))
 
 
 def planned_prices(backend: Backend[Any], batch: Batch) -> list[tuple[float, float]]:

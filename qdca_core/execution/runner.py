@@ -10,8 +10,8 @@ import numpy as np
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
 from qdca_core.backends.jobs import JobBackend, batch_seeds
 from qdca_core.backends.sampler import Samples
+from qdca_core.devices import Quote
 from qdca_core.errors import BackendError, InputError
-from qdca_core.execution.offline import Workload, workload
 from qdca_core.execution.queue import JobQueue
 from qdca_core.execution.resuming import open_queue
 from qdca_core.execution.spending import SharedCap
@@ -48,10 +48,10 @@ class Runner:
         """What the device charges for the run. An emulated run has a price and spends nothing."""
         return self.spent_usd or self._listed_price
 
-    def require_funds(self, least: Workload) -> None:
+    def require_funds(self, least: Quote) -> None:
         """Raise unless a new run may pay for `least`, short of which it would have no result."""
-        if self._queue:
-            self._queue.require_funds(least.circuits, least.shots, least.price_usd)
+        if self._queue and self.capabilities.paid:
+            self._queue.require_funds(least.circuits, least.shots, least.usd)
 
     def sample(self, requests: Sequence[SampleRequest], rng: np.random.Generator) -> list[Samples]:
         """One `Samples` per request. All are checked first, and then go out as one submission."""
@@ -74,7 +74,7 @@ class Runner:
                 post_select(outcomes, owners, step.matrix.shape[0])
                 for step, (owners, _), outcomes in zip(steps, splits, results, strict=True)
             ]
-            self._listed_price += workload(self.backend, [[b.shots for b in batches]]).price_usd
+            self._listed_price += self.backend.tariff.quote(*(b.shots for b in batches)).usd
         for request, sampled in zip(requests, samples, strict=True):
             self.shots += sum(sampled.shots.tolist())
             self.kept += float(sampled.counts.sum())

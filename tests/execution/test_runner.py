@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,7 +8,7 @@ from qdca_core.backends.contract import Backend, Capabilities, Outcomes
 from qdca_core.backends.jobs import JobFailedError, SpendingCapError, Task
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.errors import BackendError, InputError, TooLargeError
-from qdca_core.execution import Runner, SampleRequest, open_run, refusal, workload
+from qdca_core.execution import Runner, SampleRequest, open_run, quote, refusal
 from tests.journal.service import Device
 
 MATRIX = np.array([[1.0, 0], [0, 0.5], [0.3, 0.3]])
@@ -107,11 +109,12 @@ def test_each_request_gets_the_samples_of_its_own_step(kind):
 @pytest.mark.parametrize(("kind", "tasks"), [(Device, 3), (Sharing, 1)])
 def test_bodies_share_a_task_where_the_plugin_can_and_the_forecast_knows(tmp_path, kind, tasks):
     device = kind(tmp_path, 9, per_task=10)
-    forecast = workload(device, [[[100]] * 3])
+    device.capabilities = replace(device.capabilities, mixed_tasks=kind is Sharing)
+    forecast = quote(device, [[[100]] * 3])
     runner, samples = sample_tiles(device, tiles(3))
     assert [s.counts[0, k] for k, s in enumerate(samples)] == [100] * 3
     assert forecast[:3] == (3, len(device.jobs), 300) == (3, tasks, 300)
-    assert [forecast.price_usd, runner.price_usd] == pytest.approx([device.billed] * 2)
+    assert [forecast.usd, runner.price_usd] == pytest.approx([device.billed] * 2)
 
 
 def test_a_submission_is_priced_whole_across_its_bodies(tmp_path):

@@ -56,7 +56,7 @@ class RuntimeDevice(IBMDevice):
             max_qubits=snapshot(own).target.num_qubits if own in SNAPSHOTS else None,
             max_shots=100_000,
             shot_ceiling=10**6,
-            cost_per_task=(_SECONDS_PER_JOB + 1) * self._usd_per_second,  # limits are rounded up
+            cost_per_task=_SECONDS_PER_JOB * self._usd_per_second,
             cost_per_shot=_SECONDS_PER_SHOT * self._usd_per_second,
             circuits_per_task=100,
         )
