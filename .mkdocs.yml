@@ -29,6 +29,7 @@ nav:
   - Costs and resuming: costs.md
   - Comparisons: comparisons.md
   - Writing a plugin: plugins.md
+  - Writing a strategy: strategies.md
   - Conformance: conformance.md
   - API reference: api.md
   - Benchmarks: benchmarks.md

@@ -17,6 +17,7 @@ Method: TypeAlias = Literal["qpe", "block-encoding"]
 Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
+DEFAULT_STRATEGY = "adaptive"
 LONGEST_CLOCK = 16
 # The longest side of X for which a stepped simulation is built at all.
 LARGEST_STEPPED = {"trotter": 128, "swap": 8}

@@ -2,27 +2,16 @@
 
 from qdca_core.anchoring import synthetic
 from qdca_core.anchoring.checks import RankTooHighError
-from qdca_core.anchoring.meter import Progress, Work
+from qdca_core.anchoring.forecast import expected_work
 from qdca_core.anchoring.problem import Problem, prepare
-from qdca_core.anchoring.strategies import (
-    STRATEGIES,
-    Anchoring,
-    Strategy,
-    divide_step,
-    find_anchors,
-)
-from qdca_core.anchoring.voting import theorem_gap, theorem_shots
+from qdca_core.anchoring.search import Anchoring, divide_step, find_anchors
+from qdca_core.anchoring.theorem import theorem_gap, theorem_shots
 from qdca_core.anchoring.weights import fit_weights, frobenius_norm
-from qdca_core.anchoring.work import expected_work
 
 __all__ = [
-    "STRATEGIES",
     "Anchoring",
     "Problem",
-    "Progress",
     "RankTooHighError",
-    "Strategy",
-    "Work",
     "divide_step",
     "expected_work",
     "find_anchors",

@@ -7,9 +7,9 @@ import numpy as np
 
 from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
 from qdca_core.anchoring.geometry import EXACT, extreme_rows
+from qdca_core.anchoring.noise import NoiseEstimate
 from qdca_core.anchoring.operator import Operator
 from qdca_core.anchoring.rows import Matrix, Rows, reciprocal, scaled
-from qdca_core.anchoring.survey import Survey
 from qdca_core.errors import InputError
 from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
@@ -67,7 +67,7 @@ class Problem:
     @cached_property
     def _centred(self) -> Operator:
         masses = self.sizes.masses
-        factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._survey.noise_floor)), 0)
+        factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._noise.noise_floor)), 0)
         return Operator.centred(self.rows, factors, self.sizes.sums)
 
     @cached_property
@@ -86,15 +86,15 @@ class Problem:
         return centre, replace(operator, centre=centre).spectrum(span)
 
     @cached_property
-    def _survey(self) -> Survey:
-        return Survey.of(self.rows, self.sizes, self.rank)
+    def _noise(self) -> NoiseEstimate:
+        return NoiseEstimate.of(self.rows, self.sizes, self.rank)
 
     def anchors_needed(self) -> int:
         """`rank`, or the smaller number of anchors that reproduces every row.
 
         This is classical work, and only the number leaves it.
         """
-        if self._survey.full_rank:
+        if self._noise.full_rank:
             return self.rank
         operator = Operator.uncentred(self.rows, reciprocal(self.sizes.masses))
         spectrum = operator.spectrum(operator.leading_vectors(self.rank)[1])

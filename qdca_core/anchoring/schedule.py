@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qdca_core.anchoring.meter import Budget, Tally, Work
+from qdca_core.anchoring.ranking import Ranking
+from qdca_core.execution import ShotBudget
 from qdca_core.ir import Array
 
 MOST_SWEEPS = 24
@@ -15,12 +16,12 @@ _EVEN_SHARE = 0.2
 _PLANNED_SWEEPS = 6  # a tight budget is spread over this many
 
 
-def opening(budget: Budget, n: int, rank: int) -> Array:
+def opening(budget: ShotBudget, n: int, rank: int) -> Array:
     """Grant the shots of the first circuit, which names rows to aim from."""
     return budget.grant(np.array([2 * rank + math.log2(n)]), 1 / _PLANNED_SWEEPS)
 
 
-def sweep(budget: Budget, wanted: Array, number: int, doubts: Array | None = None) -> Array:
+def sweep(budget: ShotBudget, wanted: Array, number: int, doubts: Array | None = None) -> Array:
     """Grant a sweep's shots, holding enough back for the sweeps that may follow.
 
     If they do not cover what is `wanted`, most go to the circuits with the greatest `doubts`.
@@ -38,11 +39,11 @@ def first_sweep_shots(n: int) -> float:
     return 16 + 2 * math.sqrt(n)
 
 
-def least_work(budget: Budget, n: int, rank: int) -> Work:
+def least_shots(budget: ShotBudget, n: int, rank: int) -> list[list[Array]]:
     """The opening and the first sweep, short of which there is no result. Nothing is granted."""
     trial = replace(budget)
     first = opening(trial, n, rank)
-    return trial.work([first, sweep(trial, np.full(rank, first_sweep_shots(n)), 0)])
+    return [[first], [sweep(trial, np.full(rank, first_sweep_shots(n)), 0)]]
 
 
 class Schedule:
@@ -57,7 +58,7 @@ class Schedule:
     def at_peak(self) -> bool:
         return self._hits >= _MOST_HITS
 
-    def wanted(self, targets: Sequence[int | None], evidence: Mapping[int, Tally]) -> Array:
+    def wanted(self, targets: Sequence[int | None], evidence: Mapping[int, Ranking]) -> Array:
         """Shots to aim at each of these anchors, given the `evidence` that it has already."""
         tops: dict[int | None, float] = {k: tally.top for k, tally in evidence.items()}
         held = np.array([tops.get(k, 0) for k in targets])
@@ -65,7 +66,7 @@ class Schedule:
         shots: Array = np.maximum(self._hits - held, self._hits / 3) * rates
         return shots
 
-    def learn(self, targets: Sequence[int | None], tallies: Sequence[Tally]) -> None:
+    def learn(self, targets: Sequence[int | None], tallies: Sequence[Ranking]) -> None:
         # The top count is partly luck, so one hit is taken off. If that leaves none, the floor
         # keeps the next sweep from asking for over 32 times the shots.
         floor = max(self._hits / 32, 0.5)

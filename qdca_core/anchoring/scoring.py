@@ -5,15 +5,15 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qdca_core.anchoring.candidates import Pool
 from qdca_core.anchoring.geometry import EXACT, extreme_rows
 from qdca_core.anchoring.nnls import cone_fit, fit_products
-from qdca_core.anchoring.pool import Pool
+from qdca_core.anchoring.oracle import SCORING_ROWS
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.rows import Matrix, dense, scaled, squared_norms, stacked
 from qdca_core.anchoring.swaps import SwapForecast
 from qdca_core.ir import Array
 
-SCORING_ROWS = 400
 OUTLIERS = 0.0025
 """The share of all rows that may be badly fitted at no cost."""
 _IGNORED = 0.01  # the same for the random rows, of which outliers may be more than their share
@@ -43,7 +43,7 @@ class Scorer:
         drawn, chances = _draw_by_size(np.sqrt(self._worth[problem.live]), SCORING_ROWS, rng)
         self._random = problem.live[drawn]
         self._squares = self._worth[self._random] / chances
-        self._rows = scaled(_unit(pool.read(self._random)), np.sqrt(self._squares))
+        self._rows = scaled(_unit(pool.scoring_rows(self._random)), np.sqrt(self._squares))
         self._witnesses = self._unexplained = np.zeros(0, np.int64)
         self._striking = np.inf
         self._excused = math.ceil(OUTLIERS * len(problem.live))

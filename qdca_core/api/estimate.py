@@ -9,7 +9,7 @@ from qdca_core.backends.registry import load_backend
 from qdca_core.errors import TooLargeError
 from qdca_core.execution import submitted_resources
 from qdca_core.io import as_dataset
-from qdca_core.options import DivideOptions, Method, keywords_from
+from qdca_core.options import DEFAULT_STRATEGY, DivideOptions, Method, keywords_from
 from qdca_core.synthesis import divide_resources
 
 
@@ -35,7 +35,7 @@ def estimate(
     X: object,
     rank: int,
     backend: str | Backend[Any] = "numpy",
-    strategy: str = "adaptive",
+    strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
     **options: Any,
 ) -> Estimate:
@@ -47,7 +47,7 @@ def estimate(
     dataset, loaded = as_dataset(X), load_backend(backend)
     circuit.check_shape(dataset.values.shape)
     problem, prices = anchoring.prepare(dataset.values, rank, dataset.usable), loaded.capabilities
-    circuits, tasks, shots = anchoring.expected_work(problem, prices, strategy, max_shots)
+    circuits, tasks, shots, _ = anchoring.expected_work(problem, prices, strategy, max_shots)
     if not circuits:
         return Estimate()
     step, refusal = anchoring.divide_step(problem, loaded, circuit, strategy), None

@@ -14,7 +14,7 @@ from qdca_core.errors import InputError
 from qdca_core.installation import require
 from qdca_core.ir import Array
 from qdca_core.ir.divide import whole_number
-from qdca_core.options import FACTOR_OPTIONS, keywords_from, refuse_unknown
+from qdca_core.options import DEFAULT_STRATEGY, FACTOR_OPTIONS, keywords_from, refuse_unknown
 
 require("sklearn", "the QDCA estimator", "scikit-learn")
 
@@ -52,7 +52,7 @@ class QDCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         n_components: int | None = None,
         *,
         backend: str | Backend[Any] = "numpy",
-        strategy: str = "adaptive",
+        strategy: str = DEFAULT_STRATEGY,
         max_shots: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         **options: Any,

@@ -11,7 +11,13 @@ from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.execution import open_run
 from qdca_core.io import as_dataset
-from qdca_core.options import FACTOR_OPTIONS, DivideOptions, keywords_from, refuse_unknown
+from qdca_core.options import (
+    DEFAULT_STRATEGY,
+    FACTOR_OPTIONS,
+    DivideOptions,
+    keywords_from,
+    refuse_unknown,
+)
 from qdca_core.results.factorization import Settings
 
 
@@ -20,7 +26,7 @@ def factor(
     X: object,
     rank: int,
     backend: str | Backend[Any] = "numpy",
-    strategy: str = "adaptive",
+    strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
     seed: int | None = None,
     *,

@@ -1,5 +1,7 @@
 """Everything that a plugin needs besides `qdca_core.ir`. Importing it imports no SDK."""
 
+from qdca_core.anchoring.oracle import Oracle
+from qdca_core.anchoring.strategies import Selection, Strategy
 from qdca_core.backends.config import Options, choices
 from qdca_core.backends.contract import Backend, Capabilities, Outcomes
 from qdca_core.backends.dense import (
@@ -56,9 +58,12 @@ __all__ = [
     "JobTimedOutError",
     "MalformedResultError",
     "Options",
+    "Oracle",
     "Outcomes",
     "Resources",
+    "Selection",
     "StateVectorBackend",
+    "Strategy",
     "SubmissionRejectedError",
     "Tariff",
     "Task",

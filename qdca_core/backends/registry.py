@@ -1,12 +1,12 @@
 """Finding plugins through entry points, and making a backend from a config string."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, TypeVar
 
 import pluggy
 from pydantic import BaseModel
@@ -16,11 +16,12 @@ from qdca_core.backends.contract import Backend
 from qdca_core.errors import BackendError, InputError, MissingDependencyError, QDCAError
 from qdca_core.installation import install_command, plugin_install_command
 
-GROUP = "qdca"
+GROUP, STRATEGY_GROUP = "qdca", "qdca.strategies"
 # Named only so that asking for one that is absent can say how to install it.
 OUR_PLUGINS = ("braket", "cirq", "pennylane", "qiskit")
 
 hookimpl = pluggy.HookimplMarker(GROUP)
+_Answer = TypeVar("_Answer")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,11 +48,30 @@ class _Hooks:
     def qdca_devices(self) -> list[DeviceFamily]:  # type: ignore[empty-body]
         """The plugin's devices. The first family that matches a name is used."""
 
+    @pluggy.HookspecMarker(GROUP)
+    def qdca_strategy(self) -> object:
+        """The `Strategy` that a module in the group `qdca.strategies` offers."""
+
 
 @cache
-def installed_plugins() -> Mapping[str, EntryPoint]:
+def installed_plugins(group: str = GROUP) -> Mapping[str, EntryPoint]:
     """The installed plugins by name, none of them imported."""
-    return dict(sorted((point.name, point) for point in entry_points(group=GROUP)))
+    return dict(sorted((point.name, point) for point in entry_points(group=group)))
+
+
+def call_hook(group: str, plugin: str, hook: str, kind: type[_Answer]) -> list[_Answer]:
+    """Import that one plugin, and return what its `hook` gives: one `kind`, or several."""
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(_Hooks)
+    try:
+        manager.register(installed_plugins(group)[plugin].load(), plugin)
+        [given] = getattr(manager.hook, hook)() or [()]
+        answers = list(given) if isinstance(given, Iterable) else [given]
+        if not answers or not all(isinstance(answer, kind) for answer in answers):
+            raise TypeError(f"its {hook} hook must return {kind.__name__} objects")
+    except (Exception, SystemExit) as error:
+        raise _broken(plugin, error) from error
+    return answers
 
 
 def device_families(plugin: str) -> list[DeviceFamily]:
@@ -63,16 +83,7 @@ def device_families(plugin: str) -> list[DeviceFamily]:
             )
         known = {*installed_plugins(), *OUR_PLUGINS}
         raise InputError(f"there is no backend {plugin!r}. {choices(plugin, known)}")
-    manager = pluggy.PluginManager(GROUP)
-    manager.add_hookspecs(_Hooks)
-    try:
-        manager.register(installed_plugins()[plugin].load(), plugin)
-        families = [family for answer in manager.hook.qdca_devices() for family in answer]
-        if not families or not all(isinstance(family, DeviceFamily) for family in families):
-            raise TypeError("its qdca_devices hook must return a list of DeviceFamily")
-    except (Exception, SystemExit) as error:
-        raise _broken(plugin, error) from error
-    return families
+    return call_hook(GROUP, plugin, "qdca_devices", DeviceFamily)
 
 
 def load_backend(backend: str | Backend[Any]) -> Backend[Any]:

@@ -15,7 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qdca_core import anchoring
-from qdca_core.anchoring.voting import paper_directions
+from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import drawing, inputs, tables

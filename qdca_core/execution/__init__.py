@@ -9,6 +9,7 @@ from qdca_core.execution.offline import (
     submitted_resources,
 )
 from qdca_core.execution.runner import Runner, open_run
+from qdca_core.execution.shot_budget import ShotBudget
 from qdca_core.execution.spending import SharedCap, ask_for_cap, checked_cap, dollars
 from qdca_core.execution.stages import SampleRequest, compile_step
 
@@ -16,6 +17,7 @@ __all__ = [
     "Runner",
     "SampleRequest",
     "SharedCap",
+    "ShotBudget",
     "abandon",
     "ask_for_cap",
     "checked_cap",

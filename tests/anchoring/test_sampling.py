@@ -6,14 +6,13 @@ import numpy as np
 import pytest
 
 from qdca_core import anchoring
-from qdca_core.anchoring.meter import Budget
 from qdca_core.anchoring.rows import Rows
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.backends.contract import Capabilities
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.errors import InputError
-from qdca_core.execution import Runner
+from qdca_core.execution import Runner, ShotBudget
 
 
 class Recording(ReferenceBackend):
@@ -112,14 +111,14 @@ def test_a_spending_cap_ends_the_run_with_the_best_so_far():
 
 
 def test_a_short_budget_meets_small_requests_in_full():
-    budget = Budget.of(Capabilities(), 100)
+    budget = ShotBudget.of(Capabilities(), 100)
     assert budget.grant(np.array([10, 500, 70])).tolist() == [10, 45, 45]
     assert budget.exhausted
 
 
 @pytest.mark.parametrize("limit", [10**15 + 1, 10**18 - 1])
 def test_rounding_never_overspends_a_huge_budget(limit):
-    shots = Budget.of(Capabilities(), limit).grant(np.full(7, 1e30))
+    shots = ShotBudget.of(Capabilities(), limit).grant(np.full(7, 1e30))
     assert 0.999 * limit < sum(shots.tolist()) <= limit
 
 

@@ -61,5 +61,5 @@ def test_proportional_rows_win_only_once():
 
 
 def test_an_unknown_strategy_lists_the_known_ones():
-    with pytest.raises(InputError, match="adaptive, paper, dca"):
+    with pytest.raises(InputError, match="adaptive, dca, paper"):
         qdca.factor(np.eye(3), 2, strategy="spa")

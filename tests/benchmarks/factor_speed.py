@@ -23,8 +23,8 @@ from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 
 import qdca_core as qdca
+from qdca_core.anchoring.strategies.dca import DCA_DIRECTIONS
 from qdca_core.anchoring.synthetic import separable
-from qdca_core.anchoring.voting import DCA_DIRECTIONS
 from tests.anchoring import scenes
 
 

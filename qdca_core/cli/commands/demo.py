@@ -6,6 +6,7 @@ import typer
 
 from qdca_core.cli import options
 from qdca_core.cli.factoring import Delivery, exit_unless_converged, factor_and_send
+from qdca_core.options import DEFAULT_STRATEGY
 
 if TYPE_CHECKING:
     from qdca_core.api.result import Result
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 def command(
     backend: options.Backend = "numpy",
-    strategy: options.Strategy = "adaptive",
+    strategy: options.Strategy = DEFAULT_STRATEGY,
     max_shots: options.MaxShots = None,
     seed: options.Seed = None,
     out: options.Out = None,

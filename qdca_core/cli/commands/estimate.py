@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from qdca_core.cli import options
 from qdca_core.cli.files import reads_file
 from qdca_core.cli.flags import flags_from
-from qdca_core.options import DivideOptions
+from qdca_core.options import DEFAULT_STRATEGY, DivideOptions
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
@@ -18,7 +18,7 @@ def command(
     dataset: "Dataset",
     rank: options.Rank,
     backend: options.Backend = "numpy",
-    strategy: options.Strategy = "adaptive",
+    strategy: options.Strategy = DEFAULT_STRATEGY,
     max_shots: options.MaxShots = None,
     as_json: options.Json = False,
     **chosen: Any,

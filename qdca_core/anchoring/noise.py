@@ -15,7 +15,7 @@ _CLEARLY_PRESENT = 1e-5  # a singular value, relative to the largest
 
 
 @dataclass(frozen=True)
-class Survey:
+class NoiseEstimate:
     full_rank: bool
     """Whether these rows alone span as many dimensions as there are to be anchors."""
     noise_floor: float

@@ -5,12 +5,14 @@ import math
 import numpy as np
 
 from qdca_core.anchoring import aiming, schedule
+from qdca_core.anchoring.candidates import Pool
 from qdca_core.anchoring.geometry import EXACT, doubts, extreme_rows, outside_cone
-from qdca_core.anchoring.meter import Meter, Tally
-from qdca_core.anchoring.pool import Pool
-from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.oracle import Oracle
+from qdca_core.anchoring.ranking import Ranking
 from qdca_core.anchoring.scoring import Scorer
+from qdca_core.anchoring.strategies import Selection, Strategy
 from qdca_core.backends.jobs import SpendingCapError
+from qdca_core.backends.registry import hookimpl
 from qdca_core.ir import Array
 
 _NOISY = 1e-3  # past this tolerance, candidates are judged by error and not by geometry
@@ -26,15 +28,18 @@ _TYPICAL_ROWS = 300  # per sweep, on noisy data
 class AdaptiveSearch:
     """Sweeps of one circuit per anchor, with more shots each time, until the anchors settle."""
 
-    def __init__(
-        self, problem: Problem, meter: Meter, pool: Pool, rng: np.random.Generator
-    ) -> None:
-        self._problem, self._meter, self._pool, self._rng = problem, meter, pool, rng
+    def __init__(self, oracle: Oracle, rng: np.random.Generator) -> None:
+        self._oracle, self._pool, self._rng = oracle, Pool(oracle), rng
+        self._problem = problem = oracle.problem
+        self._step = oracle.step_for(problem.spectrum)
+        oracle.require_funds(
+            schedule.least_shots(oracle.shot_budget, len(problem.live), problem.rank)
+        )
         self._schedule = schedule.Schedule(len(problem.live))
         self._quota = math.ceil(_QUOTA * math.log2(len(problem.live) + 1))
         self._chosen: list[int] = []  # positions in the pool
         # While the rows read look exactly separable:
-        self._evidence: dict[int, Tally] = {}
+        self._evidence: dict[int, Ranking] = {}
         self._confirmed: set[int] = set()
         self._tolerance = EXACT
         # Once they do not:
@@ -51,15 +56,15 @@ class AdaptiveSearch:
                 if number == 0 or len(self._chosen) < self._problem.rank:
                     raise
                 break
-            if settled or self._pool.complete or self._meter.budget.exhausted:
+            if settled or self._pool.complete or self._oracle.shot_budget.exhausted:
                 break
         return self._pool.rows[self._chosen], settled
 
     def _open(self) -> None:
         """Name a few rows to aim from: this direction gives all scaled rows one amplitude."""
         level, rank = np.ones((1, self._problem.shape[1])), self._problem.rank
-        shots = schedule.opening(self._meter.budget, len(self._problem.live), rank)
-        for tally in self._meter.run(level, shots):
+        shots = schedule.opening(self._oracle.shot_budget, len(self._problem.live), rank)
+        for tally in self._oracle.sample_step(self._step, level, shots):
             self._pool.add(tally.rows[: 2 * rank])
         self._pick_corners()
 
@@ -79,8 +84,8 @@ class AdaptiveSearch:
             directions.append(aiming.at_anchors(problem, np.vstack([basis, misfit]), basis)[-1])
             wanted = np.r_[wanted, wanted.mean()]
         blame = None if self._scorer or len(basis) < problem.rank else doubts(known, basis)[slots]
-        shots = schedule.sweep(self._meter.budget, wanted, number, blame)
-        tallies = list(self._meter.run(np.array(directions), shots))
+        shots = schedule.sweep(self._oracle.shot_budget, wanted, number, blame)
+        tallies = list(self._oracle.sample_step(self._step, np.array(directions), shots))
         self._schedule.learn(targets, tallies[: len(targets)])
         for tally in tallies:
             self._read(tally)
@@ -93,7 +98,7 @@ class AdaptiveSearch:
                 self._sift(tally.rows)
         return self._judge_corners()
 
-    def _read(self, tally: Tally) -> None:
+    def _read(self, tally: Ranking) -> None:
         fresh = self._pool.unread(tally.rows[: _DEEPEST * self._quota])
         self._pool.add(fresh[: self._quota])
         if self._scorer:
@@ -143,9 +148,9 @@ class AdaptiveSearch:
         if bar <= tally.count_of(rows[[k for k in self._chosen if k != anchor]]):
             return False
         rivals = self._pool.unread(tally.rows[tally.counts >= bar])
-        if not self._meter.faithful:
+        if self._step.simulation != "exact" or self._oracle.shot_budget.capabilities.noisy:
             rivals = tally.rows
-        elif len(rivals) > _RIVALS_PER_HIT * tally.top and not self._meter.budget.exhausted:
+        elif len(rivals) > _RIVALS_PER_HIT * tally.top and not self._oracle.shot_budget.exhausted:
             return False
         self._sift(rivals)
         return True
@@ -153,13 +158,23 @@ class AdaptiveSearch:
     def _sift(self, rows: Array) -> None:
         self._pool.sift(rows, self._pool.basis(self._chosen), self._tolerance)
 
-    def _judge_error(self, scorer: Scorer, tallies: list[Tally]) -> bool:
+    def _judge_error(self, scorer: Scorer, tallies: list[Ranking]) -> bool:
         """On noisy data, swap by error until well-sampled sweeps stop changing it."""
         self._chosen, change = scorer.choose(self._chosen)
         self._calm_sweeps = self._calm_sweeps + 1 if tallies and change < _STABLE_CHANGE else 0
         sampled = len(tallies) == len(self._chosen) and all(t.top >= _STABLE_HITS for t in tallies)
         self._schedule.advance_to_plateau()
         return self._pool.complete or (sampled and self._calm_sweeps >= 2)
+
+
+class Adaptive(Strategy):
+    def select(self, oracle: Oracle, rng: np.random.Generator) -> Selection:
+        return Selection(*AdaptiveSearch(oracle, rng).run())
+
+
+@hookimpl
+def qdca_strategy() -> Strategy:
+    return Adaptive()
 
 
 def _clearly_below(count: float) -> float:

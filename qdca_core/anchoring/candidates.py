@@ -1,9 +1,9 @@
-"""The rows that selection has read. Every classical read of a row goes through here."""
+"""The rows that selection has read."""
 
 import numpy as np
 
 from qdca_core.anchoring.geometry import outside_cone
-from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.rows import Matrix, dense, stacked
 from qdca_core.ir import Array
 
@@ -11,10 +11,10 @@ from qdca_core.ir import Array
 class Pool:
     """The candidates: `points[k]` is row `rows[k]`, scaled to sum 1."""
 
-    def __init__(self, problem: Problem) -> None:
-        self._problem = problem
+    def __init__(self, oracle: Oracle) -> None:
+        self._problem = problem = oracle.problem
+        self.read, self.scoring_rows = oracle.read, oracle.scoring_rows
         self._named = np.zeros(problem.shape[0], bool)
-        self._checked = np.zeros(problem.shape[0], bool)
         self.rows = np.zeros(0, np.int64)
         self._blocks = [problem.points(self.rows)]
 
@@ -23,10 +23,6 @@ class Pool:
         if len(self._blocks) > 1:
             self._blocks = [stacked(self._blocks)]
         return self._blocks[0]
-
-    @property
-    def rows_checked(self) -> int:
-        return int(np.count_nonzero(self._checked))
 
     @property
     def complete(self) -> bool:
@@ -40,11 +36,6 @@ class Pool:
         """Those of `rows` that have not been candidates yet, in order."""
         fresh: Array = rows[~self._named[rows]]
         return fresh
-
-    def read(self, rows: Array) -> Matrix:
-        """The scaled rows, counted as checked, without making candidates of them."""
-        self._checked[rows] = True
-        return self._problem.points(rows)
 
     def add(self, rows: Array) -> None:
         """Make candidates of rows that samples named."""

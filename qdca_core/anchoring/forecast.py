@@ -5,13 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from qdca_core.anchoring import schedule, voting
-from qdca_core.anchoring.meter import Budget, Work
+from qdca_core.anchoring import schedule
 from qdca_core.anchoring.problem import Problem
-from qdca_core.anchoring.strategies import STRATEGIES
+from qdca_core.anchoring.strategies import load_strategy
+from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.contract import Capabilities
+from qdca_core.devices import Quote
+from qdca_core.execution import ShotBudget
 from qdca_core.ir import Array
-from qdca_core.ir.divide import one_of
+from qdca_core.options import DEFAULT_STRATEGY
 
 _USUAL_SWEEPS = 5
 
@@ -19,18 +21,19 @@ _USUAL_SWEEPS = 5
 def expected_work(
     problem: Problem,
     capabilities: Capabilities,
-    strategy: str = "adaptive",
+    strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
-) -> Work:
+) -> Quote:
     """The work of a typical run. Only the shots have a hard limit: `max_shots` or the ceiling."""
-    one_of("strategy", strategy, STRATEGIES)
-    budget = Budget.of(capabilities, max_shots)
-    if strategy == "dca":
-        return Work(0, 0, 0)
-    return budget.work((_paper if strategy == "paper" else _adaptive)(problem, budget))
+    budget = ShotBudget.of(capabilities, max_shots)
+    if load_strategy(strategy).classical:
+        return Quote(0, 0, 0, 0.0)
+    batches = (_paper if strategy == "paper" else _adaptive)(problem, budget)
+    circuits, tasks, shots = np.sum([capabilities.tariff.quote(b)[:3] for b in batches], axis=0)
+    return Quote(circuits, tasks, shots, capabilities.cost(tasks, shots))
 
 
-def _adaptive(problem: Problem, budget: Budget) -> Iterator[Array]:
+def _adaptive(problem: Problem, budget: ShotBudget) -> Iterator[Array]:
     """Sweeps grow to the shots that confirm an anchor, unless every row is read before that."""
     n, rank = len(problem.live), problem.rank
     yield schedule.opening(budget, n, rank)
@@ -47,8 +50,9 @@ def _adaptive(problem: Problem, budget: Budget) -> Iterator[Array]:
         yield budget.grant(np.full(rank, held_back))
 
 
-def _paper(problem: Problem, budget: Budget) -> Iterator[Array]:
-    wanted = np.full(voting.paper_directions(problem.rank), voting.paper_first_shots(problem.shape))
+def _paper(problem: Problem, budget: ShotBudget) -> Iterator[Array]:
+    n, m = problem.shape
+    wanted = np.full(paper_directions(problem.rank), math.log2(n + m) ** 2 * m)
     for growth in (1, 1e2, 1e4):
         if not budget.exhausted:
             yield budget.grant(wanted * growth)
