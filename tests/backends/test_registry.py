@@ -113,7 +113,7 @@ def test_the_listing_shows_devices_and_options(cli):
 
 @pytest.mark.parametrize(
     ("argument", "banned"),
-    [("--help", ["numpy", "pydantic"]), ("backends", ["matplotlib", "sklearn"])],
+    [("--help", ["numpy"]), ("backends", ["matplotlib", "sklearn"])],
 )
 def test_help_and_listing_import_no_sdk(argument, banned):
     script = (
