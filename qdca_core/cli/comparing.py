@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from qdca_core.compare import Comparison, tables, verdicts, wording
+from qdca_core.compare import Comparison, formatting, tables, verdicts
 from qdca_core.compare.reporting import PAGE
 
 # Columns of the table of cells, and of the table of verdicts.
@@ -57,12 +57,12 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
     for caption, pairs in tables.by_case(comparison).items():
         table.add_row(Text(caption, "bold"))
         for series, cell in pairs:
-            name, record = wording.name(series), cell.record
+            name, record = formatting.name(series), cell.record
             if details := tables.details(cell):
                 table.add_row(Text(f"  {name}"), *(details[heading] for heading in headings))
             else:
                 table.add_row(Text(f"  {name}"), record.status)
-                problems.append(f"{name}, {caption}: {wording.printable(record.reason)}")
+                problems.append(f"{name}, {caption}: {formatting.printable(record.reason)}")
     console.print(table)
     if problems:
         print("", *problems, sep="\n")

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from qdca_core.compare import drawing, wording
+from qdca_core.compare import drawing, formatting
 from qdca_core.compare.comparison import CONTROL, REFERENCE, Cell, Comparison, Series
 from qdca_core.compare.scores import shares
 from qdca_core.compare.tables import by_case
@@ -29,8 +29,8 @@ class Plots:
     def __init__(self, comparison: Comparison) -> None:
         self.series = [series for series in comparison.series if series.measurements]
         self.styles = _styles(self.series)
-        self.captions = wording.Captions(record.case for record in comparison.records)
-        self.one_problem = len({wording.problem(r.case) for r in comparison.records}) == 1
+        self.captions = formatting.Captions(record.case for record in comparison.records)
+        self.one_problem = len({formatting.problem(r.case) for r in comparison.records}) == 1
         places = [self._place(cell) for _, cell in comparison.cells if cell.scores]
         self.ticks = list(dict.fromkeys(tick for _, tick in places))
         panels = list(dict.fromkeys(panel for panel, _ in places))
@@ -67,7 +67,7 @@ class Plots:
 
     def _place(self, cell: Cell) -> tuple[str, str]:
         """The cell's panel and tick. With one problem, the settings go along the axis instead."""
-        problem, setting = wording.problem(cell.case), self.captions.setting(cell.case)
+        problem, setting = formatting.problem(cell.case), self.captions.setting(cell.case)
         return (problem, setting) if self.one_problem and setting else (setting, problem)
 
     def _against_size(self, readings: dict[str, _Reading], log: bool, figure: Figure) -> None:
@@ -91,7 +91,7 @@ class Plots:
                 low, high = floor(log10(min(values))), ceil(log10(max(values)) + 1e-9)
                 alike[0].set(yscale="log", ylim=(10.0**low * 0.9, 10.0**high))
                 drawing.plain_ticks(alike[0].yaxis)
-        labels = [textwrap.fill(wording.name(series), 60) for series in drawn]
+        labels = [textwrap.fill(formatting.name(series), 60) for series in drawn]
         columns = max(1, min(4, 125 // (max(map(len, labels), default=0) + 6)))
         figure.legend(list(drawn.values()), labels, loc="outside lower center", ncols=columns)
         figure.set_figheight(figure.get_figheight() + 0.22 * ceil(len(labels) / columns))
@@ -130,7 +130,7 @@ class Plots:
             axes.bar(places, seen[rows], color=self.styles[series]["color"], alpha=0.55)
             axes.plot(places, exact[rows], ".", color=drawing.INK)
             title = textwrap.fill(
-                wording.name(series).replace("?", " ?"), 30, max_lines=4, break_on_hyphens=False
+                formatting.name(series).replace("?", " ?"), 30, max_lines=4, break_on_hyphens=False
             )
             axes.set_title(title.replace(" ?", "?"), fontsize=9)
             axes.set_xticks([1, len(rows)])

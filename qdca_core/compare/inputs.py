@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from qdca_core import anchoring
-from qdca_core.compare.plan import Plan, Size
 from qdca_core.compare.records import Case
+from qdca_core.compare.sweep import Size, Sweep
 from qdca_core.io import Dataset, as_dataset
 from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
 
 
-def supplied(matrix: object, rank: int | None, plan: Plan) -> tuple[Plan, Dataset]:
+def supplied(matrix: object, rank: int | None, plan: Sweep) -> tuple[Sweep, Dataset]:
     """The user's matrix, checked and dense, and `plan` with its size."""
     dataset = as_dataset(matrix)
     rows, columns = dataset.values.shape
@@ -25,7 +25,7 @@ def supplied(matrix: object, rank: int | None, plan: Plan) -> tuple[Plan, Datase
     return plan.model_copy(update={"sizes": (size,)}), dense
 
 
-def cases(plan: Plan, noisy: bool, dataset: Dataset | None) -> list[Case]:
+def cases(plan: Sweep, noisy: bool, dataset: Dataset | None) -> list[Case]:
     """Every distinct case of `plan`, the smallest problems first."""
     for size in plan.sizes:
         plan.check(size)

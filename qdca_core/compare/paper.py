@@ -19,9 +19,9 @@ from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import drawing, inputs, tables
-from qdca_core.compare.plan import Plan, Size
 from qdca_core.compare.scores import shares, top_rows
 from qdca_core.compare.store import claim
+from qdca_core.compare.sweep import Size, Sweep
 from qdca_core.execution import Runner
 from qdca_core.installation import versions
 from qdca_core.io import write_atomically
@@ -75,7 +75,7 @@ def reproduce(
 
     With `out`, write the plot and the figures there. `progress` gets the sizes done, and all.
     """
-    plan = Plan.of({"sizes": sizes, "seeds": seed})
+    plan = Sweep.of({"sizes": sizes, "seeds": seed})
     trials, ladder = whole_number("trials", trials), sorted(set(plan.sizes))
     for size in ladder:
         plan.check(size)

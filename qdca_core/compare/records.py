@@ -7,7 +7,7 @@ from typing import Annotated, Final, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
-from qdca_core.compare.plan import Size
+from qdca_core.compare.sweep import Size
 from qdca_core.options import DivideOptions, Method
 
 FORMAT: Final = 1

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from qdca_core.compare import scores, store, tables, verdicts, wording
+from qdca_core.compare import formatting, scores, store, tables, verdicts
 from qdca_core.compare.comparison import Comparison, versions_text
 from qdca_core.compare.figures import MOST_BARS, Plots
 from qdca_core.errors import InputError
@@ -65,6 +65,6 @@ def _page(comparison: Comparison, plots: Plots, drawn: dict[str, str]) -> str:
         false_alarms=f"{verdicts.FALSE_ALARM_RATE:.0%}",
         simulations=verdicts.SIMULATIONS,
         tables=tables,
-        wording=wording,
+        formatting=formatting,
         versions_text=versions_text,
     )

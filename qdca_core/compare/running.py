@@ -10,14 +10,14 @@ from qdca_core.backends.contract import Backend
 from qdca_core.compare import inputs
 from qdca_core.compare.cells import run_cell
 from qdca_core.compare.collector import Collector, Progress
+from qdca_core.compare.compared_backends import ComparedBackend, load_all
 from qdca_core.compare.comparison import Comparison
-from qdca_core.compare.entrants import Entrant, enter
 from qdca_core.compare.executors import open_executor
-from qdca_core.compare.plan import Plan, read_plan
+from qdca_core.compare.formatting import counted
 from qdca_core.compare.records import Case, Record, digest
 from qdca_core.compare.reporting import FILES, write_report
 from qdca_core.compare.store import Store, claim
-from qdca_core.compare.wording import counted
+from qdca_core.compare.sweep import Sweep, read_plan
 from qdca_core.errors import InputError
 from qdca_core.execution import SharedCap, ask_for_cap, checked_cap
 from qdca_core.io import Dataset
@@ -56,14 +56,14 @@ def compare(
     settings = (read_plan(Path(plan)) if plan is not None else {}) | sweep
     listed: Any = settings.pop("backends", None)
     planned, dataset = _settle(settings, matrix, rank)
-    entrants = enter(listed if backends is None else backends)
-    cases = inputs.cases(planned, any(e.capabilities.noisy for e in entrants), dataset)
+    compared = load_all(listed if backends is None else backends)
+    cases = inputs.cases(planned, any(e.capabilities.noisy for e in compared), dataset)
     store = Store(Path(out)) if out is not None else None
     records = {record.key: record for record in store.all()} if store else {}
     finished = {key for key, record in records.items() if record.measurement}
-    missing = [(e, case) for case in cases for e in entrants if e.key(case) not in finished]
-    cap = _agreed_cap(missing, entrants, max_cost, sum(r.cost_usd for r in records.values()))
-    total = len(cases) * len(entrants)
+    missing = [(e, case) for case in cases for e in compared if e.key(case) not in finished]
+    cap = _agreed_cap(missing, compared, max_cost, sum(r.cost_usd for r in records.values()))
+    total = len(cases) * len(compared)
 
     with open_executor(jobs, scheduler) as executor:
         if out is not None:
@@ -73,13 +73,13 @@ def compare(
         shared = None if cap is None else SharedCap(key, cap, _receipts(records.values()))
         with Collector(records, store, progress, total - len(missing), total) as collector:
             if executor is not None:
-                for entrant, case in missing:
-                    if not entrant.stays_in_parent:
-                        collector.send(entrant.assign(case, dataset, comparison_id), executor)
-            for entrant, case in missing:
-                if executor is None or entrant.stays_in_parent:
-                    assignment = entrant.assign(case, dataset, comparison_id)
-                    collector.add(run_cell(assignment, entrant.backend, shared))
+                for each, case in missing:
+                    if not each.stays_in_parent:
+                        collector.send(each.assign(case, dataset, comparison_id), executor)
+            for each, case in missing:
+                if executor is None or each.stays_in_parent:
+                    assignment = each.assign(case, dataset, comparison_id)
+                    collector.add(run_cell(assignment, each.backend, shared))
 
     comparison = Comparison(records.values())
     if out is not None:
@@ -89,8 +89,8 @@ def compare(
 
 def _settle(
     settings: dict[str, object], matrix: object, rank: int | None
-) -> tuple[Plan, Dataset | None]:
-    plan = Plan.of(settings)
+) -> tuple[Sweep, Dataset | None]:
+    plan = Sweep.of(settings)
     if matrix is None:
         if rank is not None:
             raise InputError("rank goes with a supplied matrix; a size has its own, as in 16x8:3")
@@ -101,21 +101,21 @@ def _settle(
 
 
 def _agreed_cap(
-    missing: list[tuple[Entrant, Case]],
-    entrants: list[Entrant],
+    missing: list[tuple[ComparedBackend, Case]],
+    compared: list[ComparedBackend],
     max_cost: float | None,
     spent: float,
 ) -> float | None:
     """The lowest cap that was given anywhere. A paid backend that has none needs a yes first."""
     own = {
-        entrant.name: getattr(entrant.backend, "max_cost", None)
-        for entrant in entrants
-        if entrant.capabilities.paid
+        each.name: getattr(each.backend, "max_cost", None)
+        for each in compared
+        if each.capabilities.paid
     }
     caps = [checked_cap(cap) for cap in (max_cost, *own.values()) if cap is not None]
-    paid = [(entrant, case) for entrant, case in missing if entrant.capabilities.paid]
-    if max_cost is None and any(own[entrant.name] is None for entrant, _ in paid):
-        names = ", ".join(dict.fromkeys(entrant.name for entrant, _ in paid))
+    paid = [(each, case) for each, case in missing if each.capabilities.paid]
+    if max_cost is None and any(own[each.name] is None for each, _ in paid):
+        names = ", ".join(dict.fromkeys(each.name for each, _ in paid))
         what = f"{counted(len(paid), 'cell')} on {names}"
         caps.append(ask_for_cap(what, sum(_price(*cell) for cell in paid), spent))
     return min(caps, default=None)
@@ -130,7 +130,7 @@ def _receipts(records: Iterable[Record]) -> dict[str, float]:
     }
 
 
-def _price(entrant: Entrant, case: Case) -> float:
-    limits = entrant.capabilities
+def _price(each: ComparedBackend, case: Case) -> float:
+    limits = each.capabilities
     circuits = case.directions * ceil(case.shots / (limits.max_shots or case.shots))
     return limits.cost(ceil(circuits / limits.circuits_per_task), case.directions * case.shots)

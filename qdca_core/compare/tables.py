@@ -5,7 +5,7 @@ import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from qdca_core.compare import wording
+from qdca_core.compare import formatting
 from qdca_core.compare.comparison import Cell, Comparison, Series
 from qdca_core.io import csv_text
 
@@ -26,13 +26,13 @@ def summary(series: Series) -> dict[str, str]:
     ends = dict.fromkeys(f"{value:z.2f}" for value in fidelities[:1] + fidelities[-1:])
     spent = sum(m.lowering_seconds + m.running_seconds for m in series.measurements)
     return {
-        "Backend": wording.name(series),
-        "From the reference": wording.verdict(series),
-        "p": wording.p_value(series),
-        "Fidelity": " to ".join(ends) or wording.ABSENT,
+        "Backend": formatting.name(series),
+        "From the reference": formatting.verdict(series),
+        "p": formatting.p_value(series),
+        "Fidelity": " to ".join(ends) or formatting.ABSENT,
         "Cases run": f"{len(scored)} of {len(series.cells)}",
-        "Seconds": wording.seconds(spent) if scored else wording.ABSENT,
-        "Cost": wording.dollars(sum(cell.record.cost_usd for cell in series.cells)),
+        "Seconds": formatting.seconds(spent) if scored else formatting.ABSENT,
+        "Cost": formatting.dollars(sum(cell.record.cost_usd for cell in series.cells)),
     }
 
 
@@ -42,22 +42,22 @@ def details(cell: Cell) -> dict[str, str]:
     if scores is None or measured is None:
         return {}
     return {
-        "Fidelity": wording.fidelity(scores.fidelity),
-        "Accepted": wording.share(scores.acceptance, 1),
-        "Top row right": wording.share(scores.top_row),
-        "Anchors found": wording.share(scores.anchors),
-        "Qubits": wording.whole(measured.qubits),
-        "2q gates": wording.whole(measured.two_qubit_gates),
-        "Depth": wording.whole(measured.depth),
-        "Lower (s)": wording.seconds(measured.lowering_seconds),
-        "Run (s)": wording.seconds(measured.running_seconds),
-        "Cost": wording.dollars(cell.record.cost_usd),
+        "Fidelity": formatting.fidelity(scores.fidelity),
+        "Accepted": formatting.share(scores.acceptance, 1),
+        "Top row right": formatting.share(scores.top_row),
+        "Anchors found": formatting.share(scores.anchors),
+        "Qubits": formatting.whole(measured.qubits),
+        "2q gates": formatting.whole(measured.two_qubit_gates),
+        "Depth": formatting.whole(measured.depth),
+        "Lower (s)": formatting.seconds(measured.lowering_seconds),
+        "Run (s)": formatting.seconds(measured.running_seconds),
+        "Cost": formatting.dollars(cell.record.cost_usd),
     }
 
 
 def by_case(comparison: Comparison) -> dict[str, list[tuple[Series, Cell]]]:
     """The cells under the caption of their case, in reading order."""
-    captions = wording.Captions(record.case for record in comparison.records)
+    captions = formatting.Captions(record.case for record in comparison.records)
     groups: dict[str, list[tuple[Series, Cell]]] = {}
     for series, cell in comparison.cells:
         groups.setdefault(captions.case(cell.case), []).append((series, cell))

@@ -16,11 +16,11 @@ from qdca_core.backends.registry import load_backend
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import inputs, verdicts
 from qdca_core.compare.cells import run_cell
+from qdca_core.compare.compared_backends import load_all
 from qdca_core.compare.comparison import Cell
-from qdca_core.compare.entrants import enter
-from qdca_core.compare.plan import Plan
+from qdca_core.compare.formatting import share
 from qdca_core.compare.scores import proportion
-from qdca_core.compare.wording import share
+from qdca_core.compare.sweep import Sweep
 from qdca_core.execution import Runner, SampleRequest
 from tests.compare.doubles import OverRotating
 
@@ -42,12 +42,12 @@ def chi_squared(cells):
 
 
 def print_row(label, backends, shots, seeds):
-    plan = Plan.of(PLAN | {"shots": shots, "seeds": range(seeds)})
+    plan = Sweep.of(PLAN | {"shots": shots, "seeds": range(seeds)})
     cases, ours, theirs = inputs.cases(plan, False, None), [], []
-    for entrant in enter(backends)[1:-1]:
+    for each in load_all(backends)[1:-1]:
         for seed in range(seeds):
-            assignments = (entrant.assign(c, None, None) for c in cases if c.seed == seed)
-            cells = [Cell(run_cell(assignment, entrant.backend)) for assignment in assignments]
+            assignments = (each.assign(c, None, None) for c in cases if c.seed == seed)
+            cells = [Cell(run_cell(assignment, each.backend)) for assignment in assignments]
             ours.append(verdicts.p_value([cell.departures for cell in cells]))
             theirs.append(chi_squared(cells))
     rates = []

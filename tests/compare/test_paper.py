@@ -6,7 +6,7 @@ import pytest
 
 import qdca_core as qdca
 from qdca_core.compare import inputs, reproduce
-from qdca_core.compare.plan import Size
+from qdca_core.compare.sweep import Size
 
 
 def test_the_budgets_that_it_reports_do_find_the_anchors():

@@ -4,7 +4,7 @@ import pytest
 import scipy.sparse
 
 from qdca_core.anchoring.synthetic import separable
-from qdca_core.compare import compare, entrants
+from qdca_core.compare import compare, compared_backends
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.synthesis import Resources
 from tests.compare.doubles import Honest, OverRotating, Raising, counts_of, rows_of
@@ -109,7 +109,7 @@ def test_an_absent_plugin_becomes_rows_but_a_typo_stops_the_run(tmp_path, monkey
     with pytest.raises(InputError, match="Did you mean qiskit"):
         compare("qiskt", tmp_path / "out")
     assert not (tmp_path / "out").exists()
-    present = {name: entrants.installed_plugins()[name] for name in ("numpy", "uniform")}
+    present = {name: compared_backends.installed_plugins()[name] for name in ("numpy", "uniform")}
     monkeypatch.setattr("qdca_core.backends.registry.installed_plugins", lambda: present)
     [row] = rows_of(compare("cirq", sizes=4, directions=1), "cirq")
     assert row["status"] == "failed"

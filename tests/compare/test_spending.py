@@ -97,7 +97,8 @@ def test_a_failed_job_still_shows_its_cost(device):
 def test_paid_backends_stay_in_this_process(device, monkeypatch):
     paid = device("a", 6)
     monkeypatch.setattr(
-        "qdca_core.compare.entrants.load_backend", lambda spec: paid if spec == "a" else load(spec)
+        "qdca_core.compare.compared_backends.load_backend",
+        lambda spec: paid if spec == "a" else load(spec),
     )
     # No worker could load "a".
     assert statuses(compare("a", jobs=2, **THREE_CASES)) == ["done"] * 3

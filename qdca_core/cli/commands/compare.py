@@ -56,7 +56,7 @@ def command(
     The problems are generated, or they are the matrix in FILE.
     """
     from qdca_core.cli.comparing import counting, print_comparison
-    from qdca_core.compare import compare, wording
+    from qdca_core.compare import compare, formatting
 
     sweep: dict[str, Any] = {"directions": directions, "sizes": sizes, "noise": noise}
     sweep |= {"shots": shots, "seeds": seeds, **circuits}
@@ -64,10 +64,10 @@ def command(
 
     def progress(done: int, total: int, record: "Record | None") -> None:
         if record is None:
-            show(done, total, f"{wording.counted(total - done, 'cell')} to run")
+            show(done, total, f"{formatting.counted(total - done, 'cell')} to run")
         else:
             statuses.add(record.status)
-            cell = f"{wording.printable(record.backend)}, {wording.problem(record.case)}"
+            cell = f"{formatting.printable(record.backend)}, {formatting.problem(record.case)}"
             show(done, total, f"{cell}: {record.status}")
 
     with counting() as show:

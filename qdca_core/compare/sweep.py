@@ -67,14 +67,14 @@ def _automatic(value: object) -> object:
 
 
 _Item = TypeVar("_Item")
-Sweep = Annotated[tuple[_Item, ...], BeforeValidator(_sweep), Field(min_length=1)]
+_Values = Annotated[tuple[_Item, ...], BeforeValidator(_sweep), Field(min_length=1)]
 OrAuto = Annotated[_Item, BeforeValidator(_automatic)]
 
 
 def _sweep_of(field: FieldInfo) -> Any:
     """The field of a plan that sweeps one circuit option."""
     kind: Any = field.annotation
-    return Sweep[OrAuto[kind]], (field.default,)
+    return _Values[OrAuto[kind]], (field.default,)
 
 
 if TYPE_CHECKING:
@@ -85,15 +85,15 @@ else:
     )
 
 
-class Plan(_CircuitSweeps):
+class Sweep(_CircuitSweeps):
     """Every combination of these values runs on every backend."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    sizes: Sweep[Annotated[Size, BeforeValidator(_size)]] = LADDER
-    noise: Sweep[Annotated[float, Field(ge=0)]] = (0.0,)
-    shots: Sweep[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
-    seeds: Sweep[Annotated[int, Field(ge=0)]] = (0,)
+    sizes: _Values[Annotated[Size, BeforeValidator(_size)]] = LADDER
+    noise: _Values[Annotated[float, Field(ge=0)]] = (0.0,)
+    shots: _Values[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
+    seeds: _Values[Annotated[int, Field(ge=0)]] = (0,)
     directions: Annotated[int, Field(ge=1, le=1024)] = 16
 
     @classmethod

@@ -25,7 +25,7 @@ _PLAIN = re.compile(r"true|false|-?\d{1,9}(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ComparedBackend:
     """A backend in a comparison. If it cannot be loaded, `backend` is None."""
 
     name: str
@@ -63,36 +63,38 @@ class Entrant:
         )
 
 
-def enter(backends: str | Backend[Any] | Iterable[str | Backend[Any]] | None) -> list[Entrant]:
+def load_all(
+    backends: str | Backend[Any] | Iterable[str | Backend[Any]] | None,
+) -> list[ComparedBackend]:
     """The reference, the backends that were asked for, and the control, each once."""
     if backends is None:
         backends = [plugin for plugin in OUR_PLUGINS if plugin in installed_plugins()]
     asked = (
         backends if isinstance(backends, Iterable) and not isinstance(backends, str) else [backends]
     )
-    entrants: dict[str, Entrant] = {}
-    for entrant in map(_entrant, (REFERENCE, *asked, CONTROL)):
-        first = entrants.setdefault(entrant.name, entrant)
-        if first.given != entrant.given:
+    compared: dict[str, ComparedBackend] = {}
+    for each in map(_load, (REFERENCE, *asked, CONTROL)):
+        first = compared.setdefault(each.name, each)
+        if first.given != each.given:
             raise InputError(
-                f"two backends are both called {entrant.name}: leave one out, "
+                f"two backends are both called {each.name}: leave one out, "
                 "or set `spec` on a backend object to name it"
             )
-    return list(entrants.values())
+    return list(compared.values())
 
 
-def _entrant(given: str | Backend[Any]) -> Entrant:
+def _load(given: str | Backend[Any]) -> ComparedBackend:
     """A wrong name or option is an error. A plugin that is absent or broken fails cell by cell."""
     try:
         backend = load_backend(given)
     except (BackendError, MissingDependencyError):
-        return Entrant(_canonical(str(given), private=True), given, None, versions())
+        return ComparedBackend(_canonical(str(given), private=True), given, None, versions())
     name = (
         _canonical(backend.spec, private=device_identity(backend) is not None)
         if backend.spec
         else _described(backend)
     )
-    return Entrant(name, given, backend, versions_behind(backend))
+    return ComparedBackend(name, given, backend, versions_behind(backend))
 
 
 def _canonical(text: str, private: bool) -> str:
