@@ -122,6 +122,11 @@ class Backend(ABC, Generic[Native]):
 
     def admit(self, step: DivideStep) -> None:
         """Refuse a divide step that cannot run here, before time is spent compiling it."""
+        if self.calibration is not None:
+            size = divide_resources(step)
+            share = devices.typical_error_free_share(self.calibration, size)
+            if not (self.checks_placed_circuits and share >= self.min_fidelity**2):
+                devices.require_signal(self.calibration, size, share, self.min_fidelity)
         limit = self.capabilities.max_qubits
         if limit is not None and step.compiled_qubits > limit:
             remedy = "method 'block-encoding', fewer clock qubits" if step.clock else "fewer rows"
@@ -129,11 +134,6 @@ class Backend(ABC, Generic[Native]):
                 f"the circuit needs {step.compiled_qubits} qubits and {self.name} takes {limit}; "
                 f"try {remedy} or backend 'numpy'"
             )
-        if self.calibration is not None:
-            size = divide_resources(step)
-            share = devices.typical_error_free_share(self.calibration, size)
-            if not (self.checks_placed_circuits and share >= self.min_fidelity**2):
-                devices.require_signal(self.calibration, size, share, self.min_fidelity)
 
     @abstractmethod
     def lower(self, circuit: Circuit) -> Native:

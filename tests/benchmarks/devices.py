@@ -14,7 +14,6 @@ from qiskit.circuit.library import UCRYGate
 from qiskit.transpiler import CouplingMap
 
 import qdca_core as qdca
-from qdca_braket.devices.checks import program_fidelity
 from qdca_braket.devices.tasks import task_cost
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import TooLargeError
@@ -62,7 +61,7 @@ def quality(backend, shape, options):
             (
                 len(program.qubits),
                 program.resources().two_qubit_gates,
-                program_fidelity(backend.profile, program),
+                program.error_free_share(backend.calibration),
                 np.sqrt(ideal / ideal.sum() * seen / seen.sum()).sum() ** 2,
                 seen[longest] > np.delete(seen, longest).max(),
                 task_cost(backend.profile, [program], SHOTS),

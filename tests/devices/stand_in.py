@@ -26,6 +26,7 @@ _CODES = {
     "ServiceUnavailable": 503,
 }
 _PAGE = 2
+_RETENTION = 90 * 86400  # then Braket forgets a task, though its results stay in S3
 
 
 class Fault(Exception):
@@ -84,6 +85,7 @@ class StandIn:
         self.documents, self.status = documents, "ONLINE"
         self.tasks, self.calls, self._hooks = [], Counter(), {}
         self.honours_tokens, self.probabilities_only, self.search_lag = True, False, 0.0
+        self.inline = set()  # of "programs" and "executables": what a set's results hold in place
 
     def at(self, event, number, action):
         """Call `action` on that event's `number`-th occurrence, counted from 1."""
@@ -143,7 +145,9 @@ class StandIn:
                 return self._search(json.loads(request.data))
             case "GET", "quantum-task":
                 self._event("get")
-                return next(task for task in self.tasks if task.arn == arn).metadata()
+                for task in self.tasks:
+                    if task.arn == arn and time.time() < task.created + _RETENTION:
+                        return task.metadata()
         raise Fault("ResourceNotFoundException")
 
     def _device(self, arn):
@@ -193,14 +197,20 @@ class StandIn:
 
     def _run_set(self, task):
         shots, count = task.request["shots"], len(task.sources)
+        programs = []
         for k, program in enumerate(json.loads(task.request["action"])["programs"]):
             result = machine.execute(program["source"], shots // count, self.probabilities_only)
             executable = _schema("program_set_executable_result", inputsIndex=0, **result)
-            self.write(task, f"programs/{k}/executables/0.json", executable)
+            name = "executables/0.json"
+            self.write(task, f"programs/{k}/{name}", executable)
             self.write(task, f"programs/{k}/program.json", program)
-            files = {"executableResults": ["executables/0.json"], "source": "program.json"}
+            if "programs" in self.inline:
+                name = f"programs/{k}/{name}"
+            member = executable if "executables" in self.inline else name
+            files = {"executableResults": [member], "source": "program.json"}
             listing = _schema("program_result", additionalMetadata={}, **files)
             self.write(task, f"programs/{k}/results.json", listing)
+            programs.append(listing if "programs" in self.inline else f"programs/{k}/results.json")
         metadata = _schema(
             "program_set_task_metadata",
             id=task.arn,
@@ -213,7 +223,7 @@ class StandIn:
         self.write(task, "metadata.json", metadata)
         index = _schema(
             "program_set_task_result",
-            programResults=[f"programs/{k}/results.json" for k in range(count)],
+            programResults=programs,
             taskMetadata="metadata.json",
             s3Location=[task.request["outputS3Bucket"], task.directory],
         )

@@ -50,7 +50,7 @@ def test_the_noise_is_that_of_brakets_emulator(arn, shared):
         circuit = random_circuit(width, 25, np.random.default_rng(width))
         program = backend.compiler.compile(circuit)
         expected = one_at_a_time(theirs.transform(backend.lower(circuit)), program.qubits)
-        found = noisy_probabilities(program, backend.profile.errors)
+        found = noisy_probabilities(program, backend.calibration)
         np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
@@ -89,11 +89,12 @@ def test_built_in_profiles_agree_with_the_real_files(arn, shared):
     ours = PROFILES[real.name]
     for name in ("qubits", "edges", "shots", "price_per_shot", "set_circuits", "set_shots"):
         assert getattr(ours, name) == getattr(real, name), name
-    assert real.date.startswith(ours.date)
+    assert real.calibration.date.startswith(ours.calibration.date)
+    assert (ours.calibration.nominal, real.calibration.nominal) == (True, False)
     assert ours.native_gates <= real.native_gates
     assert ours.supported_gates <= real.supported_gates
-    for kind in ("gate", "pair", "readout"):
-        medians = (np.median(list(getattr(p.errors, kind).values())) for p in (ours, real))
+    for kind in ("one_qubit_errors", "two_qubit_errors", "readout_errors"):
+        medians = (np.median(list(getattr(p.calibration, kind).values())) for p in (ours, real))
         assert next(medians) == pytest.approx(next(medians), rel=0.01)
 
 
@@ -138,6 +139,13 @@ def test_a_bad_calibration_names_its_fault(text, cause, tmp_path):
 def test_a_bad_config_string_names_its_fault(spec, cause):
     with pytest.raises(InputError, match=cause):
         load_backend(f"braket:{spec}")
+
+
+@pytest.mark.parametrize(("spec", "price"), list(zip(EMULATED, (16.6, 0.385), strict=True)))
+def test_an_emulation_states_the_devices_price_and_spends_nothing(spec, price):
+    backend = load_backend(spec)
+    assert backend.tariff.quote([100], [100]).usd == pytest.approx(price)
+    assert not backend.capabilities.paid
 
 
 def test_too_many_qubits_are_refused():

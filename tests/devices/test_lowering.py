@@ -62,13 +62,14 @@ def test_placement_on_cepheus_beats_its_median_qubits_and_edges(shared):
     backend = load_backend(
         f"braket:{CEPHEUS}?verbatim=true&calibration={shared(REAL_FILES[CEPHEUS])}"
     )
-    errors = backend.profile.errors
-    assert sum(error == 0.5 for error in errors.pair.values()) == 25
+    errors = backend.calibration
+    assert sum(error == 0.5 for error in errors.two_qubit_errors.values()) == 25
     for width in (2, 4, 7):
         program = backend.compiler.compile(random_circuit(width, 60, np.random.default_rng(width)))
-        used = [errors.pair[tuple(sorted(g.qubits))] for g in program.gates if g.name == "cz"]
+        pairs = [tuple(sorted(gate.qubits)) for gate in program.gates if gate.name == "cz"]
+        used = [errors.two_qubit_errors[pair] for pair in pairs]
         assert max(used) < 0.05
-        readout = [errors.readout[qubit] for qubit in program.measured]
+        readout = [errors.readout_errors[qubit] for qubit in program.measured]
         assert sum(used) + sum(readout) < 0.85 * (0.0116 * len(used) + 0.041 * len(readout))
 
 

@@ -289,3 +289,24 @@ def test_a_result_is_decoded_as_it_was_placed_although_the_calibration_changed(b
     braket.documents[CEPHEUS] = lattice_device({(0, 1): 0.95, (1, 2): 0.95, (2, 3): 0.99})
     braket.tasks[0].status = "COMPLETED"
     assert_complete(project(CEPHEUS, "max_cost=1&verbatim=true"), braket)
+
+
+@pytest.mark.parametrize("arn", [FORTE, CEPHEUS])
+def test_a_result_is_collected_from_s3_after_braket_has_forgotten_its_task(arn, braket):
+    braket.at("created", 1, lambda: setattr(braket.tasks[0], "status", "QUEUED"))
+    with pytest.raises(JobTimedOutError):
+        project(arn, "max_cost=24.9&timeout=0")
+    for task in braket.tasks:
+        task.created -= 91 * 86400
+    result = braket.stored(braket.tasks[0], "results.json")
+    braket.delete(braket.tasks[0], "results.json")
+    with pytest.raises(MalformedResultError, match="another bucket"):
+        project(arn)
+    braket.write(braket.tasks[0], "results.json", result)
+    assert_complete(project(arn), braket)
+
+
+@pytest.mark.parametrize("inline", [{"programs"}, {"executables"}, {"programs", "executables"}])
+def test_a_program_set_may_hold_its_results_inline(inline, braket):
+    braket.inline = inline
+    assert_complete(project(CEPHEUS), braket)

@@ -91,6 +91,15 @@ def test_program_sets_keep_to_the_live_limits(braket):
     assert sent == [(3, 30), (1, 10), (2, 80), (1, 40), (1, 500)]
 
 
+def test_circuits_with_different_bodies_share_a_program_set(braket):
+    bodies = [Circuit.measuring_all(2, X(1)), Circuit.measuring_all(1, X(0))]
+    device = load_backend(f"braket:{CEPHEUS}")
+    [task] = device.plan_batches([Batch.single(body, 50) for body in bodies], 0)
+    results = device.fetch(device.submit(task, "token"), task)
+    assert [result.values.tolist() for result in results] == [[2], [1]]
+    assert task.cost_usd == pytest.approx(device.tariff.quote([50], [50]).usd)
+
+
 def test_shots_are_split_by_the_live_limit(braket):
     braket.documents[FORTE]["service"]["shotsRange"] = [10, 60]
     assert project(FORTE).shots.tolist() == [100] * 3
@@ -177,8 +186,8 @@ def test_the_factor_command_runs_on_a_device(arn, braket, cli, tmp_path):
 
 
 def test_an_adaptive_run_pays_one_task_fee_per_batch(braket, monkeypatch):
-    batches, plan = [], RemoteBackend.plan
-    monkeypatch.setattr(RemoteBackend, "plan", lambda *a: batches.append(a[1]) or plan(*a))
+    batches, plan = [], RemoteBackend.plan_batches
+    monkeypatch.setattr(RemoteBackend, "plan_batches", lambda *a: batches.append(a[1]) or plan(*a))
     weights = np.random.default_rng(0).dirichlet([1, 1], 14)
     matrix = np.vstack([np.eye(2), weights]) @ [[4, 1], [1, 3]]
     result = qdca.factor(matrix, 2, backend=f"braket:{CEPHEUS}?max_cost=20", seed=0)

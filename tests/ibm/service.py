@@ -1,100 +1,133 @@
-"""IBM's service, in this process. Only sign-in and the HTTP client are replaced: the SDK's own
-sampler, job class and result decoders run as they do against the real one."""
+"""IBM's service, on loopback. Only the account lookup and its token are replaced: the SDK's HTTP
+client, with its retries, and its sampler, job class and decoders run as against the real one."""
+
+import json
+import threading
+from pathlib import Path
 
 import numpy as np
 from ibm_quantum_schemas.common import CompressedTensorModel
 from ibm_quantum_schemas.executor import version_2_0 as schema
 from qiskit_aer import AerSimulator
-from qiskit_ibm_runtime import IBMBackend, QiskitRuntimeService
-from qiskit_ibm_runtime.api.exceptions import RequestsApiError
+from qiskit_ibm_runtime import QiskitRuntimeService
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
+from werkzeug.serving import WSGIRequestHandler, make_server
+from werkzeug.wrappers import Request, Response
+
+INSTANCES = {
+    name: f"crn:v1:bluemix:public:quantum-computing:us-east:a/account:{name}::"
+    for name in ("first", "second", "third")
+}
+OUT_OF_TIME = {"status": "Cancelled", "reason": "ran too long", "reason_code": 1305}
+
+
+class _Quiet(WSGIRequestHandler):
+    def log(self, *arguments):
+        pass
 
 
 class Cloud:
-    """The account's jobs. `states` and `faults` are used up one submission at a time."""
+    """The account's jobs. `states` and `faults` are used up one submission at a time.
 
-    def __init__(self):
-        self.jobs, self.states, self.faults, self.sign_ins = {}, [], [], 0
+    A fault is the number of jobs that the submission creates, and the HTTP status of its reply.
+    """
+
+    def __init__(self, monkeypatch):
+        self.jobs, self.states, self.faults, self.forbidden = {}, [], [], set()
         self.operational, self.chip = True, FakeManilaV2()
+        self.rep_delay = self.chip.configuration().default_rep_delay
+        self._server = make_server("127.0.0.1", 0, self._app, True, request_handler=_Quiet)
+        self.url = f"http://127.0.0.1:{self._server.port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        listed = [
+            {"crn": crn, "name": name, "plan": "paygo", "tags": [], "pricing_type": "paygo"}
+            for name, crn in INSTANCES.items()
+        ]
+        monkeypatch.setattr(
+            "qiskit_ibm_runtime.accounts.account.Account.list_instances", lambda _: listed
+        )
+        monkeypatch.setattr("ibm_cloud_sdk_core.IAMTokenManager.get_token", lambda _: "testing")
+        monkeypatch.setattr("urllib3.util.retry.Retry.get_backoff_time", lambda _: 0)
+        monkeypatch.setattr("qdca_qiskit.ibm.runtime.QiskitRuntimeService", self.sign_in)
+        monkeypatch.setattr("qdca_qiskit.ibm.runtime.RuntimeDevice.find_delay", 0)
+
+    def close(self):
+        self._server.shutdown()
 
     def sign_in(self, name=None, instance=None):
-        self.sign_ins += 1
-        return Service(self, instance or "first")
+        return QiskitRuntimeService(
+            channel="ibm_quantum_platform",
+            token="testing",
+            url=self.url,
+            instance=INSTANCES[instance or "first"],
+            url_resolver=lambda *_: self.url,
+        )
 
+    def _app(self, environ, start_response):
+        status, body = self._answer(Request(environ))
+        text = body if isinstance(body, str) else json.dumps(body)
+        return Response(text, status)(environ, start_response)
 
-class Service(QiskitRuntimeService):
-    def __new__(cls, *arguments):
-        return object.__new__(cls)
+    def _answer(self, request):
+        instance = request.headers["Service-CRN"].split(":")[-3]
+        if instance in self.forbidden:
+            return 403, "not authorised"
+        own = {name: job for name, job in self.jobs.items() if job["instance"] == instance}
+        match request.method, request.path.strip("/").split("/"):
+            case "GET", ["backends"]:
+                return 200, {"devices": [{"name": "ibm_manila"}]}
+            case "GET", ["backends", name, "configuration"]:
+                changes = {"backend_name": name, "default_rep_delay": self.rep_delay * 1e6}
+                return 200, self._file(self.chip.conf_filename) | changes
+            case "GET", ["backends", _, "properties"]:
+                return 200, self._file(self.chip.props_filename)
+            case "GET", ["backends", _, "status"]:
+                up = self.operational
+                return 200, {"state": up, "status": "active" if up else "maintenance"}
+            case "GET", ["instances", "usage"]:
+                return 200, {}
+            case "POST", ["jobs"]:
+                return self._create(instance, json.loads(request.data))
+            case "GET", ["jobs"]:
+                tags = set(request.args.getlist("tags"))
+                found = [job for job in own.values() if tags <= set(job["tags"])]
+                start, limit = (request.args.get(key, 0, int) for key in ("offset", "limit"))
+                return 200, {"jobs": found[start : start + limit], "count": len(found)}
+            case "GET", ["jobs", name, *rest] if name in own:
+                return 200, own[name]["result"] if rest else own[name]
+        return 404, "not found"
 
-    def __init__(self, cloud, instance):
-        self._cloud, self._channel, self._backend_instance_groups = cloud, "ibm_cloud", []
-        self._api_clients = {crn: Client(cloud, crn) for crn in ("first", "second")}
-        self._all_instances = [{"crn": crn} for crn in self._api_clients]
-        self._active_api_client = self._api_clients[instance]
+    def _file(self, name):
+        return json.loads((Path(self.chip.dirname) / name).read_text())
 
-    def backends(self, name, **filters):
-        return [self._create_backend_obj(name)] if name == "ibm_manila" else []
-
-    def _create_backend_obj(self, name, **details):
-        client, configuration = self._active_api_client, self._cloud.chip.configuration()
-        configuration.backend_name = name
-        backend = IBMBackend(configuration, self, client, client._instance)
-        backend._properties = self._cloud.chip.properties()
-        return backend
-
-
-class Client:
-    def __init__(self, cloud, instance):
-        self._cloud, self._instance = cloud, instance
-
-    def cloud_usage(self):
-        return {}
-
-    def backend_status(self, name):
-        up = self._cloud.operational
-        about = {"backend_name": name, "backend_version": "1.0.0", "pending_jobs": 0}
-        return {**about, "operational": up, "status_msg": "active" if up else "maintenance"}
-
-    def program_run(self, *, backend_name, params, job_tags, max_execution_time, **others):
-        cloud = self._cloud
-        created, error = cloud.faults.pop(0) if cloud.faults else (True, None)
-        job = {
-            "id": f"job{len(cloud.jobs)}",
-            "instance": self._instance,
-            "backend": backend_name,
-            "program": {"id": "executor"},
-            "tags": job_tags,
-            "seconds": max_execution_time,
-            "state": cloud.states.pop(0) if cloud.states else {"status": "Completed"},
-            "result": self._execute(schema.ParamsModel.model_validate(params).quantum_program),
-        }
-        if created:
-            cloud.jobs[job["id"]] = job
-        if error:
-            raise error
-        return job
-
-    def job_get(self, job_id, exclude_params=True):
-        job = self._cloud.jobs[job_id]
-        if job["instance"] != self._instance:
-            raise RequestsApiError("no such job", 404)
-        return job
-
-    def jobs_get(self, *, job_tags, **filters):
-        own = (job for job in self._cloud.jobs.values() if job["instance"] == self._instance)
-        found = [job for job in own if set(job_tags) <= set(job["tags"])]
-        return {"jobs": found, "count": len(found)}
-
-    def job_results(self, job_id):
-        return self._cloud.jobs[job_id]["result"]
+    def _create(self, instance, request):
+        copies, status = self.faults.pop(0) if self.faults else (1, 200)
+        program = schema.ParamsModel.model_validate(request["params"]).quantum_program
+        result, shots, used = self._execute(program)
+        ending = OUT_OF_TIME if used > request["cost"] else {"status": "Completed"}
+        for _ in range(copies):
+            name = f"job{len(self.jobs)}"
+            self.jobs[name] = {
+                "id": name,
+                "instance": instance,
+                "backend": request["backend"],
+                "program": {"id": request["program_id"]},
+                "tags": request.get("tags", []),
+                "seconds": request["cost"],
+                "shots": shots,
+                "state": self.states.pop(0) if self.states else ending,
+                "result": result,
+            }
+        return status, self.jobs[name] if status == 200 else "no time left"
 
     def _execute(self, program):
-        """The noiseless result. Like the service, it takes only the device's own instructions."""
-        items = []
+        """The noiseless result, its shots and its seconds. It takes only native instructions."""
+        items, target, seconds = [], self.chip.target, 2.0
         for circuit in program.circuits.to_python():
             for item in circuit.data:
                 qubits = tuple(circuit.find_bit(qubit).index for qubit in item.qubits)
-                assert self._cloud.chip.target.instruction_supported(item.name, qubits)
+                assert target.instruction_supported(item.name, qubits)
+            seconds += (self.rep_delay + circuit.estimate_duration(target)) * program.shots
             job = AerSimulator().run(circuit, shots=program.shots, memory=True, seed_simulator=1)
             shots = np.array([int(shot, 16) for shot in job.result().data(0)["memory"]])
             results = {}
@@ -103,9 +136,10 @@ class Client:
                 bits = (shots[:, None] >> places & 1).astype(bool)
                 results[register.name] = CompressedTensorModel.from_numpy(bits)
             items.append({"results": results, "metadata": {}})
-        return schema.QuantumProgramResultModel(
+        result = schema.QuantumProgramResultModel(
             data=items,
             metadata={"chunk_timing": []},
             passthrough_data=program.passthrough_data,
             semantic_role=program.semantic_role,
-        ).model_dump_json()
+        )
+        return result.model_dump_json(), program.shots * len(items), seconds

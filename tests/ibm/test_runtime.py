@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+from qiskit_ibm_runtime import SamplerV2
 from qiskit_ibm_runtime.accounts import AccountNotFoundError
-from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 
 import qdca_core as qdca
+from qdca_core import ir
 from qdca_core.backends import jobs
 from qdca_core.execution.journal.history import list_runs
 from tests.ibm.service import Cloud
@@ -17,14 +18,16 @@ SPEC = "qiskit:ibm_manila?max_cost=30"
 
 @pytest.fixture(autouse=True)
 def cloud(monkeypatch):
-    cloud = Cloud()
-    monkeypatch.setattr("qdca_qiskit.ibm.runtime.QiskitRuntimeService", cloud.sign_in)
-    return cloud
+    cloud = Cloud(monkeypatch)
+    yield cloud
+    cloud.close()
 
 
-def project(spec=SPEC):
-    samples = qdca.project(X, DIRECTIONS, backend=spec, shots=2000)
-    expected = 2000 * (X @ np.transpose(DIRECTIONS)).T ** 2 / np.linalg.norm(X, 2) ** 2 / [[1], [2]]
+def project(spec=SPEC, shots=2000):
+    samples = qdca.project(X, DIRECTIONS, backend=spec, shots=shots)
+    expected = (
+        shots * (X @ np.transpose(DIRECTIONS)).T ** 2 / np.linalg.norm(X, 2) ** 2 / [[1], [2]]
+    )
     assert np.all(np.abs(samples.counts - expected) <= 5 * np.sqrt(expected))
     return samples
 
@@ -43,19 +46,85 @@ def test_time_is_not_used_unasked(cloud, options):
     assert cloud.jobs == {}
 
 
-@pytest.mark.parametrize("created", [True, False])
+def test_the_time_limit_follows_the_live_repetition_delay(cloud):
+    cloud.rep_delay = 0.004
+    project("qiskit:ibm_manila?max_cost=99")
+    [job], [run] = cloud.jobs.values(), list_runs()
+    assert (job["seconds"], run.cost_usd) == (37, pytest.approx(37 * 96 / 60))
+
+
+def test_the_time_limit_follows_the_length_of_the_circuit():
+    layers = [ir.CX(0, 1), ir.RY(0, 1), ir.CX(1, 2), ir.RY(1, 2)] * 1000
+    long = ir.Batch.single(ir.Circuit.measuring_all(3, *layers), 10_000)
+    device = qdca.load_backend(f"{SPEC}&min_fidelity=0")
+    [task] = device.plan(long, 0)
+    needed = 2 + 10_000 * (250e-6 + device.lower(long.body).estimate_duration(device.chip.target))
+    assert needed > 11  # more than a short circuit's limit
+    assert 2 * needed <= task.cost_usd * 60 / 96 <= 2 * needed + 1
+
+
+def test_estimates_and_fakes_give_the_price_of_a_slow_device():
+    slow, usual, fake = map(qdca.load_backend, ["qiskit:ibm_miami", SPEC, "qiskit:fake_miami"])
+    assert slow.tariff.per_shot == pytest.approx(usual.tariff.per_shot * 4.1 / 0.35)
+    assert (fake.tariff, fake.capabilities.paid) == (slow.tariff, False)
+
+
+def test_circuits_with_different_bodies_share_a_job(cloud):
+    bodies = [
+        ir.Circuit(2, (ir.X(1),), ir.Measure((0,), (1,))),
+        ir.Circuit.measuring_all(1, ir.X(0)),
+    ]
+    device = qdca.load_backend(SPEC)
+    [task] = device.plan_batches([ir.Batch.single(body, 50) for body in bodies], 0)
+    results = device.fetch(device.submit(task, "token"), task)
+    assert [result.values.tolist() for result in results] == [[2], [1]]
+
+
+def test_the_sdk_alone_makes_a_job_for_each_gateway_error(cloud):
+    cloud.faults, backend = [(1, 504)] * 2, cloud.sign_in().backend("ibm_manila")
+    circuit = qdca.load_backend(SPEC).lower(ir.Circuit.measuring_all(1))
+    SamplerV2(backend, {"max_execution_time": 9}).run([circuit], shots=10)
+    assert len(cloud.jobs) == 3
+
+
+@pytest.mark.parametrize("created", [1, 0])
 def test_a_lost_reply_makes_no_second_job_even_in_another_instance(cloud, created):
-    cloud.faults = [(created, RequestsApiError("gateway", 504))]
+    cloud.faults, cloud.forbidden = [(created, 504)], {"third"}
     with pytest.raises(qdca.BackendError, match="searches for its tag"):
         project(f"{SPEC}&instance=second")
-    device = qdca.load_backend(SPEC)
-    device.find_delay = 0
-    project(device)
+    project()
     assert len(cloud.jobs) == 1
 
 
+def test_a_search_that_the_runs_own_instance_refuses_leads_to_no_submission(cloud):
+    cloud.faults = [(1, 504)]
+    with pytest.raises(qdca.BackendError, match="searches for its tag"):
+        project()
+    cloud.forbidden = {"first"}
+    with pytest.raises(qdca.BackendError, match=r"search .* failed"):
+        project()
+    assert len(cloud.jobs) == 1
+
+
+def test_duplicate_jobs_count_against_the_cap(cloud):
+    cloud.faults = [(3, 200)]
+    project("qiskit:ibm_manila?max_cost=99")
+    assert list_runs()[0].cost_usd == pytest.approx(3 * 7 * 96 / 60)
+
+
+def test_a_job_is_collected_under_another_instance(cloud):
+    cloud.states, cloud.forbidden = [{"status": "Queued"}], {"third"}
+    with pytest.raises(jobs.JobTimedOutError):
+        project(f"{SPEC}&timeout=0&instance=second")
+    job = cloud.jobs.pop("job0")
+    with pytest.raises(jobs.JobError, match="account=NAME"):
+        project()
+    cloud.jobs["job0"] = job | {"state": {"status": "Completed"}}
+    assert project().job_ids == tuple(cloud.jobs)
+
+
 def test_a_refusal_or_an_outage_costs_nothing(cloud):
-    cloud.faults = [(False, RequestsApiError("no time left", 403))]
+    cloud.faults = [(0, 403)]
     with pytest.raises(jobs.SubmissionRejectedError, match="no time left"):
         project()
     cloud.operational = False
@@ -101,12 +170,13 @@ def test_a_malformed_result_is_read_again_even_during_an_outage(cloud, damaged):
 
 
 @pytest.mark.parametrize(
-    ("shape", "says"), [((4, 2), "return noise"), ((16, 16), "return noise"), ((32, 2), "6 qubits")]
+    ("shape", "least", "says"),
+    [((4, 2), 0.92, "only noise"), ((16, 16), 0.92, "only noise"), ((32, 2), 0, "6 qubits")],
 )
-def test_noise_or_too_many_qubits_are_refused_before_any_job(cloud, shape, says):
+def test_noise_or_too_many_qubits_are_refused_before_any_job(cloud, shape, least, says):
     matrix = np.random.default_rng(0).random(shape)
     with pytest.raises(qdca.InputError, match=says):
-        qdca.project(matrix, matrix[0], backend=f"{SPEC}&min_fidelity=0.92")
+        qdca.project(matrix, matrix[0], backend=f"{SPEC}&min_fidelity={least}")
     assert cloud.jobs == {}
 
 

@@ -1,17 +1,15 @@
-"""What a device and its emulation share: one compiler and one set of checks."""
+"""What a device and its emulation share: one compiler, one set of checks and one tariff."""
 
 from abc import abstractmethod
 from typing import Any
 
-from qdca_braket.devices.checks import check_program, check_shots, check_step
+from qdca_braket.devices.checks import check_gate_count, check_program, check_shots
 from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Backend, Capabilities, Resources
-from qdca_core.ir import Batch, Circuit, DivideStep
-
-_NOISY_SHOT_CEILING = 100_000
+from qdca_core.api.plugin import Backend, Resources, divide_resources
+from qdca_core.ir import Batch, Circuit, DivideStep, Qubits
 
 
 class DeviceBackend(Backend[Any]):
@@ -19,8 +17,6 @@ class DeviceBackend(Backend[Any]):
 
     options: DeviceOptions
     packages: tuple[str, ...] = ("qdca-braket", "amazon-braket-sdk")
-    connected = False
-    """Its profile came from the device itself."""
 
     @property
     @abstractmethod
@@ -36,12 +32,12 @@ class DeviceBackend(Backend[Any]):
     def resources(self, circuit: Circuit) -> Resources:
         return self.compiler.compile(circuit).resources()
 
+    def measured_qubits(self, batch: Batch) -> Qubits | None:
+        return self.compiler.compile(batch.circuit(0)).measured if self.compiler.verbatim else None
+
     def admit(self, step: DivideStep) -> None:
-        # In a real calibration, chosen qubits beat the median. And a paid run must be able to
-        # collect its results after the calibration has drifted.
-        lenient = self.connected or (self.compiler.verbatim and bool(self.options.calibration))
-        check_step(self.profile, step, self.options, lenient=lenient)
         super().admit(step)
+        check_gate_count(self.profile, divide_resources(step).two_qubit_gates, self.options)
 
     def programs(self, batch: Batch) -> list[Program]:
         """Every circuit of the batch, compiled and checked."""
@@ -53,15 +49,3 @@ class DeviceBackend(Backend[Any]):
                 program = by_state[state.tobytes()] = self.compiler.compile(batch.circuit(k))
                 check_program(self.profile, program, self.options)
         return [by_state[state.tobytes()] for state in batch.states]
-
-
-def limits(profile: Profile) -> Capabilities:
-    """What holds for the device and for its emulation alike."""
-    return Capabilities(
-        noisy=profile.is_qpu,
-        max_qubits=len(profile.qubits),
-        min_shots=profile.shots[0],
-        max_shots=profile.shots[1],
-        shot_ceiling=_NOISY_SHOT_CEILING if profile.is_qpu else Capabilities.shot_ceiling,
-        circuits_per_task=profile.set_circuits,
-    )

@@ -1,11 +1,10 @@
 """Built-in profiles, for emulation and estimates. A submission reads the device itself."""
 
 import re
-from itertools import combinations
 from pathlib import Path
 
-from qdca_braket.devices.profile import Edge, Errors, Profile, parse_capabilities
-from qdca_core.errors import InputError
+from qdca_braket.devices.profile import Profile, parse_capabilities
+from qdca_core.api.plugin import Calibration, Edge, InputError
 
 _DATE = "2026-05"
 _COMMON_GATES = frozenset(
@@ -24,29 +23,31 @@ def _forte(name: str) -> Profile:
     qubits = list(range(36))
     return Profile(
         arn=f"arn:aws:braket:us-east-1::device/qpu/ionq/{name}",
-        date=_DATE,
         qubits=tuple(qubits),
         edges=None,
         supported_gates=_COMMON_GATES,
         native_gates=frozenset({"gpi", "gpi2", "zz"}),
-        errors=Errors.uniform(qubits, list(combinations(qubits, 2)), 0.0001, 0.0075, 0.0045),
+        calibration=Calibration.uniform(
+            f"ionq/{name}", qubits, one_qubit=0.0001, two_qubit=0.0075, readout=0.0045, date=_DATE
+        ),
         shots=(100, 5_000),
         price_per_shot=0.08,
     )
 
 
 def _cepheus() -> Profile:
-    missing = 8
+    name, missing = "rigetti/Cepheus-1-108Q", 8
     qubits = [q for q in range(108) if q != missing]
     edges = [pair for pair in _lattice(12, 9) if missing not in pair]
     return Profile(
-        arn="arn:aws:braket:us-west-1::device/qpu/rigetti/Cepheus-1-108Q",
-        date=_DATE,
+        arn=f"arn:aws:braket:us-west-1::device/qpu/{name}",
         qubits=tuple(qubits),
         edges=frozenset(edges),
         supported_gates=_COMMON_GATES,
         native_gates=frozenset({"rx", "rz", "cz"}),
-        errors=Errors.uniform(qubits, edges, 0.00157, 0.0116, 0.041),
+        calibration=Calibration.uniform(
+            name, qubits, edges, one_qubit=0.00157, two_qubit=0.0116, readout=0.041, date=_DATE
+        ),
         shots=(10, 50_000),
         price_per_shot=0.000425,
         set_circuits=100,
@@ -57,7 +58,6 @@ def _cepheus() -> Profile:
 def _simulator(name: str, qubits: int) -> Profile:
     return Profile(
         arn=f"arn:aws:braket:::device/quantum-simulator/amazon/{name}",
-        date=_DATE,
         qubits=tuple(range(qubits)),
         edges=None,
         supported_gates=_COMMON_GATES,

@@ -8,13 +8,18 @@ from typing import TYPE_CHECKING, Self
 
 from qdca_braket.devices import rotations
 from qdca_braket.devices.dialects import SUPPORTED, Call, Dialect, native_dialect, z_gate
-from qdca_braket.devices.profile import Errors, Profile
+from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import DeviceGate, Program
 from qdca_braket.devices.rotations import IDENTITY, Rotation
 from qdca_braket.devices.routes import Pair, Route
-from qdca_core.api.plugin import expand
-from qdca_core.errors import InputError, TooLargeError
-from qdca_core.installation import require
+from qdca_core.api.plugin import (
+    Calibration,
+    InputError,
+    TooLargeError,
+    best_regions,
+    expand,
+    require,
+)
 from qdca_core.ir import CX, GATES, RY, RZ, Circuit, H, Qubits, X
 
 if TYPE_CHECKING:
@@ -39,10 +44,7 @@ class Compiler:
                 f"the circuit needs {width} qubits and {self.profile.name} has {limit}"
             )
         fused, measured = _Fused.of(circuit), circuit.measure.qubits
-        route, writer = (
-            self._route(fused.pairs, width, measured),
-            _Writer(self.dialect),
-        )
+        route, writer = self._route(fused.pairs, width, measured), _Writer(self.dialect)
         for pair, source, turned in route.steps:
             if source is not None:
                 places = pair[::-1] if turned else pair
@@ -58,26 +60,22 @@ class Compiler:
             return Route.direct(pairs, width)
         if self.profile.edges is not None:
             return self._lattice.route(pairs, width, measured)
-        errors = self.errors
-        best = sorted(errors.gate, key=lambda qubit: errors.gate[qubit] + errors.readout[qubit])
-        if len(best) < width:
-            raise TooLargeError(f"{self.profile.name} has no {width} calibrated qubits")
-        return Route.direct(pairs, width).placed(best)
+        return Route.direct(pairs, width).placed(best_regions(self.calibration, width)[0])
 
     @property
-    def errors(self) -> Errors:
-        if self.profile.errors is None:
+    def calibration(self) -> Calibration:
+        if self.profile.calibration is None:
             raise InputError(
                 f"{self.profile.name} reports no error rates, which verbatim and emulate need"
             )
-        return self.profile.errors
+        return self.profile.calibration
 
     @cached_property
     def _lattice(self) -> "LatticeRouter":
         require("qiskit", f"placing a circuit on {self.profile.name}")
         from qdca_braket.devices.sabre import LatticeRouter
 
-        return LatticeRouter(self.profile.name, self.errors)
+        return LatticeRouter(self.calibration)
 
 
 @dataclass(frozen=True)

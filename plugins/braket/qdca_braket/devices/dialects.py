@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.rotations import HADAMARD, IDENTITY, Rotation, rz
-from qdca_core.errors import InputError
+from qdca_core.api.plugin import InputError
 
 Call: TypeAlias = tuple[str, tuple[float, ...]]
 """A gate's name and angles."""

@@ -14,14 +14,19 @@ from braket.default_simulator import DensityMatrixSimulation
 from braket.default_simulator.gate_operations import BRAKET_GATES
 from braket.default_simulator.operation import KrausOperation
 
-from qdca_braket.devices.base import DeviceBackend, limits
+from qdca_braket.devices.base import DeviceBackend
 from qdca_braket.devices.catalogue import arn_of, offline_profile
 from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
-from qdca_braket.devices.profile import Errors
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Outcomes, draw_outcomes
-from qdca_core.errors import InputError, TooLargeError
+from qdca_core.api.plugin import (
+    Calibration,
+    InputError,
+    Outcomes,
+    Tariff,
+    TooLargeError,
+    draw_outcomes,
+)
 from qdca_core.ir import Array, Batch
 
 MOST_QUBITS = 11  # each one more takes four times the time and memory
@@ -39,9 +44,19 @@ class EmulatedBackend(DeviceBackend):
         if not profile.is_qpu:
             raise InputError(f"{profile.name} has no noise to emulate; use backend 'braket'")
         self.options, self._compiler = options, Compiler(profile, verbatim=True)
+        self.calibration, self.min_fidelity = profile.calibration, options.min_fidelity
+        self.checks_placed_circuits = bool(options.calibration)
         self.capabilities = replace(
-            limits(profile), max_qubits=min(MOST_QUBITS, len(profile.qubits))
+            profile.capabilities,
+            seedable=True,
+            max_qubits=min(MOST_QUBITS, len(profile.qubits)),
+            cost_per_task=0,
+            cost_per_shot=0,
         )
+
+    @property
+    def tariff(self) -> Tariff:
+        return self.profile.capabilities.tariff
 
     @property
     def compiler(self) -> Compiler:
@@ -51,19 +66,19 @@ class EmulatedBackend(DeviceBackend):
         if (width := batch.body.num_qubits) > MOST_QUBITS:
             raise TooLargeError(f"emulation takes at most {MOST_QUBITS} qubits, not {width}")
         rng, programs = np.random.default_rng(seed), self.programs(batch)
-        chances = {p: noisy_probabilities(p, self.compiler.errors) for p in set(programs)}
+        chances = {p: noisy_probabilities(p, self.compiler.calibration) for p in set(programs)}
         return [
             draw_outcomes(chances[p], tuple(map(p.qubits.index, p.measured)), shots, rng)
             for p, shots in zip(programs, batch.shots, strict=True)
         ]
 
 
-def noisy_probabilities(program: Program, errors: Errors) -> Array:
+def noisy_probabilities(program: Program, calibration: Calibration) -> Array:
     """The chance of each reading of `program.qubits`, the first the least significant bit."""
     # With a spare wire where needed, every channel is on two. For those the engine needs no JIT.
     width = max(2, len(program.qubits))
     simulation = DensityMatrixSimulation(width, shots=0)
-    simulation.evolve(list(_channels(program, errors, width)))
+    simulation.evolve(list(_channels(program, calibration, width)))
     chances: Array = simulation.probabilities[: 1 << len(program.qubits)]
     return chances
 
@@ -109,7 +124,7 @@ class _Channel(KrausOperation):  # type: ignore[misc]
         return list(self._matrices)
 
 
-def _channels(program: Program, errors: Errors, width: int) -> Iterator[_Channel]:
+def _channels(program: Program, calibration: Calibration, width: int) -> Iterator[_Channel]:
     wire = {qubit: width - 1 - k for k, qubit in enumerate(program.qubits)}  # wire 0 is the top bit
     runs = [_Run() for _ in range(width)]
     for name, qubits, angles in program.gates:
@@ -117,13 +132,13 @@ def _channels(program: Program, errors: Errors, width: int) -> Iterator[_Channel
         if len(qubits) == 1:
             run = runs[wire[qubits[0]]]
             run.matrix = matrix @ run.matrix
-            run.intact *= 1 - errors.after_gate(*qubits) * 4 / 3
+            run.intact *= 1 - calibration.pauli_error(qubits) * 4 / 3
         else:
             a, b = (wire[qubit] for qubit in qubits)
-            yield _Channel((a, b), runs[a], runs[b], matrix, errors.after_pair(*qubits))
+            yield _Channel((a, b), runs[a], runs[b], matrix, calibration.pauli_error(qubits))
             runs[a], runs[b] = _Run(), _Run()
     for qubit in program.measured:
-        runs[wire[qubit]].flip = errors.readout[qubit]
+        runs[wire[qubit]].flip = calibration.readout_errors[qubit]
     for a in range(0, width, 2):
         b = (a + 1) % width
         yield _Channel((a, b), runs[a], runs[b])

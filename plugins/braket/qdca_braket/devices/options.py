@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from qdca_core.api.plugin import Options
+from qdca_core.api.plugin import DEFAULT_MIN_FIDELITY, Options
 
 
 class DeviceOptions(Options):
@@ -22,7 +22,7 @@ class DeviceOptions(Options):
         None, description="The device's capability JSON, in place of the built-in profile"
     )
     min_fidelity: float = Field(
-        0.02, ge=0, lt=1, description="Refuse a circuit if a smaller share of shots is error-free"
+        DEFAULT_MIN_FIDELITY, ge=0, lt=1, description="The least share of error-free shots to run"
     )
     max_gates: int | None = Field(
         None, ge=1, description="The device's limit on gates per circuit, if not the known one"

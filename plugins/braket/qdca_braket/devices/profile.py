@@ -1,13 +1,11 @@
 """What we need to know about a device, and reading it from Braket's capability JSON."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, TypeAlias
+from typing import Any
 
-Edge: TypeAlias = tuple[int, int]
-"""Two coupled qubits, the lower first."""
+from qdca_core.api.plugin import Calibration, Capabilities, Edge, edge
 
 PROGRAM = "braket.ir.openqasm.program"
 PROGRAM_SET = "braket.ir.openqasm.program_set"
@@ -17,44 +15,16 @@ TASK_FEE = 0.30
 GATE_LIMITS = {"ionq": 2_000, "rigetti": 20_000}
 DEFAULT_GATE_LIMIT = 100_000  # ours, where none is known: about 3 MB of OpenQASM
 
-_GATES_PER_CX_AND_QUBIT = 2
+SIMULATOR_BASE_MINUTES = 0.25  # the least that a circuit on SV1 or DM1 counts as
+_NOISY_SHOT_CEILING = 100_000
 
 
 def is_qpu(arn: str) -> bool:
     return "/qpu/" in arn
 
 
-def edge(a: int, b: int) -> Edge:
-    return (a, b) if a < b else (b, a)
-
-
-@dataclass(frozen=True)
-class Errors:
-    """Average infidelities by physical qubit and edge. Those with no calibration are left out."""
-
-    gate: Mapping[int, float]
-    readout: Mapping[int, float]
-    pair: Mapping[Edge, float]
-
-    @classmethod
-    def uniform(
-        cls, qubits: list[int], edges: list[Edge], gate: float, pair: float, readout: float
-    ) -> "Errors":
-        return cls(
-            dict.fromkeys(qubits, gate), dict.fromkeys(qubits, readout), dict.fromkeys(edges, pair)
-        )
-
-    # The chance of an error, as opposed to the infidelity: 3/2 and 5/4 as in Braket's emulator.
-    def after_gate(self, qubit: int) -> float:
-        return min(1.5 * self.gate[qubit], 3 / 4)
-
-    def after_pair(self, a: int, b: int) -> float:
-        return min(1.25 * self.pair[edge(a, b)], 15 / 16)
-
-    def per_cx(self, a: int, b: int) -> float:
-        """The chance of an error in one CX and the one-qubit gates that typically go with it."""
-        nearby = _GATES_PER_CX_AND_QUBIT * (self.after_gate(a) + self.after_gate(b))
-        return min(self.after_pair(a, b) + nearby, 15 / 16)
+def short_name(arn: str) -> str:
+    return arn.split("/", 2)[2]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +32,12 @@ class Profile:
     """One device on one date."""
 
     arn: str
-    date: str
     qubits: tuple[int, ...]
     edges: frozenset[Edge] | None
     """None if every pair of qubits is coupled."""
     supported_gates: frozenset[str]
     native_gates: frozenset[str] = frozenset()
-    errors: Errors | None = None
+    calibration: Calibration | None = None
     shots: tuple[int, int]
     price_per_shot: float = 0.0
     price_per_minute: float = 0.0
@@ -78,7 +47,7 @@ class Profile:
 
     @property
     def name(self) -> str:
-        return self.arn.split("/", 2)[2]
+        return short_name(self.arn)
 
     @property
     def provider(self) -> str:
@@ -87,6 +56,25 @@ class Profile:
     @property
     def is_qpu(self) -> bool:
         return is_qpu(self.arn)
+
+    @property
+    def capabilities(self) -> Capabilities:
+        """Those of the device itself, prices included."""
+        # A simulator bills each circuit's time, so sharing a task saves nothing there.
+        qpu, simulator_fee = self.is_qpu, SIMULATOR_BASE_MINUTES * self.price_per_minute
+        return Capabilities(
+            noisy=qpu,
+            seedable=False,
+            max_qubits=len(self.qubits),
+            min_shots=self.shots[0],
+            max_shots=self.shots[1],
+            shot_ceiling=_NOISY_SHOT_CEILING if qpu else Capabilities.shot_ceiling,
+            cost_per_task=TASK_FEE if qpu else simulator_fee,
+            cost_per_shot=self.price_per_shot,
+            circuits_per_task=max(1, self.set_circuits) if qpu else 1,
+            shots_per_task=self.set_shots or None,
+            mixed_tasks=True,
+        )
 
     def coupled(self, a: int, b: int) -> bool:
         return self.edges is None or edge(a, b) in self.edges
@@ -119,12 +107,11 @@ def _profile(arn: str, document: dict[str, Any]) -> Profile:
     sets = actions.get(PROGRAM_SET) or {"maximumExecutables": 1, "maximumTotalShots": 0}
     return Profile(
         arn=arn,
-        date=str(service.get("updatedAt") or "undated")[:10],
         qubits=tuple(qubits),
         edges=edges,
         supported_gates=frozenset(g.lower() for g in actions[PROGRAM]["supportedOperations"]),
         native_gates=frozenset(g.lower() for g in paradigm.get("nativeGateSet") or ()),
-        errors=_errors(document, qubits, sorted(edges or combinations(qubits, 2))),
+        calibration=_calibration(arn, document, qubits, sorted(edges or combinations(qubits, 2))),
         shots=(max(1, int(least)), int(most)),
         price_per_shot=price if unit == "shot" else 0.0,
         price_per_minute=price if unit == "minute" else 0.0,
@@ -141,11 +128,11 @@ def _topology(paradigm: dict[str, Any]) -> tuple[list[int], frozenset[Edge] | No
     return qubits, None if connectivity["fullyConnected"] else edges
 
 
-def _errors(document: dict[str, Any], qubits: list[int], edges: list[Edge]) -> Errors | None:
+def _calibration(
+    arn: str, document: dict[str, Any], qubits: list[int], edges: list[Edge]
+) -> Calibration | None:
     """Each provider has its own layout; the choice among figures is that of Braket's emulator."""
-    if means := (document.get("provider") or {}).get("fidelity"):  # IonQ
-        one, two, readout = (_infidelity(means[key]["mean"]) for key in ("1Q", "2Q", "spam"))
-        return Errors.uniform(qubits, edges, one, two, readout)
+    date = str(document["service"].get("updatedAt") or "undated")[:10]
     standard = document.get("standardized") or {}
     gate, readouts = {}, {}
     for label, properties in (standard.get("oneQubitProperties") or {}).items():
@@ -165,8 +152,19 @@ def _errors(document: dict[str, Any], qubits: list[int], edges: list[Edge]) -> E
         for figure in properties["twoQubitGateFidelity"]:
             if figure["gateName"].lower() in native:
                 pair[edge(*map(int, label.split("-")))] = _infidelity(figure["fidelity"])
-    pair = {e: pair[e] for e in edges if e in pair and gate.keys() >= set(e)}
-    return Errors(gate, readouts, pair) if pair else None
+    if means := (document.get("provider") or {}).get("fidelity"):  # IonQ
+        one, two, spam = (_infidelity(means[key]["mean"]) for key in ("1Q", "2Q", "spam"))
+        gate, readouts = dict.fromkeys(qubits, one), dict.fromkeys(qubits, spam)
+        pair = dict.fromkeys(edges, two)
+    if not (pair := {e: pair[e] for e in edges if e in pair and gate.keys() >= set(e)}):
+        return None
+    return Calibration(
+        device=short_name(arn),
+        one_qubit_errors=gate,
+        two_qubit_errors=pair,
+        readout_errors=readouts,
+        date=date,
+    )
 
 
 def _infidelity(fidelity: float) -> float:

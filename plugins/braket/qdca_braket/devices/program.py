@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from qdca_core.api.plugin import Resources
+from qdca_core.api.plugin import Calibration, Resources, error_free_share, typical_error_free_share
 from qdca_core.ir import Qubits
 
 
@@ -37,6 +37,11 @@ class Program:
                 depths[qubit] = depth
         pairs = sum(len(gate.qubits) == 2 for gate in self.gates)
         return Resources(len(self.qubits), pairs, max(depths.values(), default=0))
+
+    def error_free_share(self, calibration: Calibration) -> float:
+        if not self.verbatim:  # the provider places it
+            return typical_error_free_share(calibration, self.resources())
+        return error_free_share(calibration, (gate.qubits for gate in self.gates), self.measured)
 
     def to_circuit(self) -> Any:
         """The `braket.circuits.Circuit`."""

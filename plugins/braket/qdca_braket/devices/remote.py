@@ -2,22 +2,24 @@
 
 import posixpath
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, cast
 
-from qdca_braket.devices.base import DeviceBackend, limits
+from qdca_braket.devices.base import DeviceBackend
 from qdca_braket.devices.catalogue import arn_of, offline_profile
 from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import TASK_FEE, Profile, is_qpu, parse_capabilities
 from qdca_braket.devices.program import Program
 from qdca_braket.devices.results import decode
-from qdca_braket.devices.tasks import BASE_MINUTES, plan_tasks, request, task_cost
+from qdca_braket.devices.tasks import plan_tasks, request, task_cost
 from qdca_core.api.plugin import (
+    BackendError,
     Capabilities,
+    InputError,
     JobBackend,
     JobCancelledError,
     JobFailedError,
@@ -26,7 +28,6 @@ from qdca_core.api.plugin import (
     SubmissionRejectedError,
     Task,
 )
-from qdca_core.errors import BackendError, InputError
 from qdca_core.ir import Batch
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         self._region = self._arn.split(":")[3] or options.region
         self._compiler: Compiler | None = None
         self._status, self._fresh_until = "", 0.0
+        self.min_fidelity = options.min_fidelity
+        self.checks_placed_circuits = bool(options.verbatim and options.calibration)
+        # Without a profile, this is all that the ARN tells, and an estimate stops at `compiler`.
+        noisy = is_qpu(self._arn)
+        self.capabilities = Capabilities(noisy=noisy, seedable=False, cost_per_task=TASK_FEE)
         if profile := offline_profile(self._arn, options.calibration):
             self._adopt(profile)
 
@@ -63,20 +69,6 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
             )
         return self._compiler
 
-    @property
-    def capabilities(self) -> Capabilities:  # type: ignore[override]
-        if self._compiler is None:  # all that the ARN tells; an estimate stops at `compiler`
-            return Capabilities(noisy=is_qpu(self._arn), seedable=False, cost_per_task=TASK_FEE)
-        profile = self.profile
-        capabilities = replace(
-            limits(profile), seedable=False, cost_per_shot=profile.price_per_shot
-        )
-        if profile.is_qpu:
-            return replace(capabilities, cost_per_task=TASK_FEE)
-        # Time is billed per circuit, so sharing a task saves nothing.
-        least = BASE_MINUTES * profile.price_per_minute
-        return replace(capabilities, cost_per_task=least, circuits_per_task=1)
-
     def connect(self) -> None:
         """Read the device's gates, limits, calibration, price and status, unless just read."""
         if time.monotonic() < self._fresh_until:
@@ -89,13 +81,18 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
             # Results can still be collected from a device that no longer describes itself.
             if status == "ONLINE" or self._compiler is None:
                 raise BackendError(f"cannot use {self._arn}, which is {status}: {error}") from error
-        self.connected, self._status = True, status
+        # A paid run must be able to collect its results after the calibration has drifted.
+        self.checks_placed_circuits, self._status = True, status
         self._fresh_until = time.monotonic() + _FRESH_SECONDS
 
     def plan(self, batch: Batch, seed: int) -> list[Task]:
+        return self.plan_batches([batch], seed)
+
+    def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
         self.connect()
         self._require_online()
-        return plan_tasks(self.profile, self.programs(batch), batch.shots)
+        programs = [program for batch in batches for program in self.programs(batch)]
+        return plan_tasks(self.profile, programs, [n for batch in batches for n in batch.shots])
 
     def submit(self, task: Task, token: str) -> str:
         programs, shots = cast(tuple[list[Program], int], task.payload)
@@ -131,6 +128,7 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
     def _adopt(self, profile: Profile) -> None:
         if self._compiler is None or self._compiler.profile != profile:  # else keep its routes
             self._compiler = Compiler(profile, verbatim=bool(self.options.verbatim))
+            self.capabilities, self.calibration = profile.capabilities, profile.calibration
 
     def _require_online(self) -> None:
         if self._status != "ONLINE":
@@ -143,13 +141,13 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         if ended["status"] != "COMPLETED" and self._service.read(ended, "results.json") is None:
             _require_completed(ended, {})
         index = self._file(ended, "results.json")
-        if not isinstance(paths := index.get("programResults"), list) or len(paths) != count:
+        if not isinstance(programs := index.get("programResults"), list) or len(programs) != count:
             raise MalformedResultError(f"it does not list {count} programs", handle)
         if location := index.get("s3Location"):
             ended = {**ended, "outputS3Bucket": location[0], "outputS3Directory": location[1]}
         with ThreadPoolExecutor(_READERS) as pool:
             read = partial(self._fetch_member, ended, task.memo["shots"])
-            members = list(pool.map(read, paths, task.memo["measured"]))
+            members = list(pool.map(read, programs, task.memo["measured"]))
         good = {k: member for k, member in enumerate(members) if isinstance(member, Outcomes)}
         errors = [member for member in members if not isinstance(member, Outcomes)]
         if not errors:
@@ -160,18 +158,23 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         raise type(first)(f"{len(errors)} of its {count} circuits: {first}", handle, good)
 
     def _fetch_member(
-        self, ended: dict[str, Any], shots: int, path: str, measured: list[int]
+        self, ended: dict[str, Any], shots: int, program: Any, measured: list[int]
     ) -> Outcomes | JobFailedError | MalformedResultError:
+        """A program, and its one result, are each given inline or as a relative path."""
         try:
-            [name] = self._file(ended, path)["executableResults"]
-            result = self._file(ended, posixpath.join(posixpath.dirname(path), name))
+            folder = ""
+            if isinstance(program, str):
+                folder, program = posixpath.dirname(program), self._file(ended, program)
+            [result] = program["executableResults"]
+            if isinstance(result, str):
+                result = self._file(ended, posixpath.join(folder, result))
             if failure := result.get("failureMetadata"):
                 return JobFailedError(str(failure.get("failureReason")))
             return decode(result, measured, shots, ended["quantumTaskArn"])
         except MalformedResultError as error:
             return error
-        except (KeyError, TypeError, ValueError):
-            return MalformedResultError(f"{path} does not name one result")
+        except (KeyError, TypeError, ValueError, AttributeError):
+            return MalformedResultError("a program does not hold exactly one result")
 
     def _file(self, ended: dict[str, Any], path: str) -> dict[str, Any]:
         if not isinstance(content := self._service.read(ended, path), dict):

@@ -3,9 +3,7 @@
 Qiskit sees only which qubits each CX joins, never an angle, so it cannot change the result.
 """
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
@@ -15,27 +13,19 @@ from qiskit.converters import circuit_to_dag
 from qiskit.transpiler import CouplingMap, InstructionProperties, Target
 from qiskit.transpiler.passes import SabreLayout, VF2Layout
 
-from qdca_braket.devices.profile import Errors
 from qdca_braket.devices.routes import Pair, Route
-from qdca_core.errors import TooLargeError
+from qdca_core.api.plugin import Calibration, best_regions
 from qdca_core.ir import Qubits
 
-_WORST_USABLE_EDGE = 0.1  # Rigetti lists dead edges with a fidelity of 0.5
-_SHAPES = 3
 _MOST_TRIALS = 24
 _GATES_OVER_ALL_TRIALS = 2_000
 _PLACEMENT_STEPS = 300_000
 
 
 class LatticeRouter:
-    def __init__(self, name: str, errors: Errors) -> None:
-        self._name, self._errors = name, errors
-        self._neighbours: dict[int, set[int]] = defaultdict(set)
-        for (a, b), error in errors.pair.items():
-            if error <= _WORST_USABLE_EDGE:
-                self._neighbours[a].add(b)
-                self._neighbours[b].add(a)
-        self._qubits = sorted(self._neighbours)
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration, self._neighbours = calibration, calibration.neighbours
+        self._qubits = [qubit for qubit, others in self._neighbours.items() if others]
         self._target = self._describe()
 
     def route(self, pairs: Sequence[Pair], width: int, measured: Qubits) -> Route:
@@ -43,7 +33,7 @@ class LatticeRouter:
         dag = circuit_to_dag(_circuit(pairs, width))
         trials = max(1, min(_MOST_TRIALS, _GATES_OVER_ALL_TRIALS // max(1, len(pairs))))
         candidates = []
-        for region in self._regions(width):
+        for region in best_regions(self._calibration, width):
             coupling = self._coupling(region)
             routes = (_sabre(dag, pairs, coupling, seed) for seed in range(trials))
             if width == 1:
@@ -56,42 +46,8 @@ class LatticeRouter:
         return min(candidates, key=lambda route: self._loss(route, measured))
 
     def _loss(self, route: Route, measured: Qubits) -> float:
-        readout = sum(self._errors.readout[route.final[qubit]] for qubit in measured)
-        return readout + sum(self._errors.per_cx(*step.pair) for step in route.steps)
-
-    def _regions(self, width: int) -> list[Qubits]:
-        """The best connected sets of `width` qubits, one of each shape."""
-        by_shape: dict[tuple[int, ...], tuple[float, Qubits]] = {}
-        for region in self._grown(width):
-            links = [(a, b) for a in region for b in self._neighbours[a].intersection(region)]
-            shape = tuple(sorted(len(self._neighbours[a].intersection(region)) for a in region))
-            # More links mean fewer swaps.
-            loss = sum(self._errors.per_cx(*link) for link in links) / max(1, len(links)) ** 2
-            by_shape[shape] = min(by_shape.get(shape, (math.inf, ())), (loss, region))
-        if not by_shape:
-            raise TooLargeError(f"{self._name} has no {width} qubits joined by working edges")
-        return [region for _, region in sorted(by_shape.values())[:_SHAPES]]
-
-    def _grown(self, width: int) -> Iterator[Qubits]:
-        """From each qubit, a block that closes loops first and a star that stays near it."""
-        for start in self._qubits:
-            for star in (False, True):
-                if region := self._grow(start, width, star):
-                    yield region
-
-    def _grow(self, start: int, width: int, star: bool) -> Qubits:
-        region = [start]
-
-        def rank(qubit: int) -> tuple[int, float, int]:
-            links = self._neighbours[qubit].intersection(region)
-            error = min(self._errors.per_cx(qubit, other) for other in links)
-            return -(start in links if star else len(links)), error, min(map(region.index, links))
-
-        while len(region) < width:
-            if not (border := {n for q in region for n in self._neighbours[q]}.difference(region)):
-                return ()
-            region.append(min(sorted(border), key=rank))
-        return tuple(region)
+        readout = sum(self._calibration.readout_errors[route.final[qubit]] for qubit in measured)
+        return readout + sum(self._calibration.cx_error(*step.pair) for step in route.steps)
 
     def _coupling(self, region: Qubits) -> Any:
         numbered = list(enumerate(region))
@@ -101,14 +57,14 @@ class LatticeRouter:
 
     def _describe(self) -> Any:
         """The working part of the device, numbered as in `_qubits`."""
-        errors, index = self._errors, {qubit: i for i, qubit in enumerate(self._qubits)}
+        errors, index = self._calibration, {qubit: i for i, qubit in enumerate(self._qubits)}
         tables = (
-            (XGate(), {(i,): errors.gate[q] for q, i in index.items()}),
-            (Measure(), {(i,): errors.readout[q] for q, i in index.items()}),
+            (XGate(), {(i,): errors.one_qubit_errors[q] for q, i in index.items()}),
+            (Measure(), {(i,): errors.readout_errors[q] for q, i in index.items()}),
             (
                 CZGate(),
                 {
-                    (i, index[b]): errors.per_cx(a, b)
+                    (i, index[b]): errors.cx_error(a, b)
                     for a, i in index.items()
                     for b in sorted(self._neighbours[a])
                 },

@@ -12,10 +12,15 @@ from botocore import exceptions as boto_errors
 from botocore.config import Config
 from braket.aws import AwsSession
 
-from qdca_core.api.plugin import JobTimedOutError, MalformedResultError, SubmissionRejectedError
-from qdca_core.errors import BackendError
+from qdca_core.api.plugin import (
+    BackendError,
+    JobTimedOutError,
+    MalformedResultError,
+    SubmissionRejectedError,
+)
 
 TOKEN_TAG = "qdca-token"
+_PREFIX = "tasks"
 
 _AWS_ERRORS = (boto_errors.BotoCoreError, boto_errors.ClientError)
 _NEVER_SENT = (
@@ -64,7 +69,7 @@ class Service:
                         clientToken=token,
                         tags={TOKEN_TAG: token},
                         outputS3Bucket=bucket,
-                        outputS3KeyPrefix="tasks",
+                        outputS3KeyPrefix=_PREFIX,
                     )
                 )
             except _AWS_ERRORS as error:
@@ -92,12 +97,26 @@ class Service:
         deadline, pauses = time.monotonic() + timeout, _pauses()
         while True:
             with _explained("read the task"):
-                task = dict(self._reader.get_quantum_task(handle))
+                try:
+                    task = dict(self._reader.get_quantum_task(handle))
+                except self._reader.braket_client.exceptions.ResourceNotFoundException:
+                    return self._forgotten(handle)
             if task["status"] in _ENDED:
                 return task
             if (left := deadline - time.monotonic()) <= 0:
                 raise JobTimedOutError(f"it was {task['status']} after {timeout:g} s", handle)
             time.sleep(min(next(pauses), left))
+
+    def _forgotten(self, handle: str) -> dict[str, Any]:
+        """Braket forgets a task after 90 days, while its results stay in S3."""
+        bucket, directory = self._reader.default_bucket(), f"{_PREFIX}/{handle.rpartition('/')[2]}"
+        task = {"outputS3Bucket": bucket, "outputS3Directory": directory}
+        if self.read(task, "results.json") is None:
+            raise MalformedResultError(
+                f"Braket does not know the task, and s3://{bucket}/{directory} has no result. If "
+                "it was sent with another bucket or AWS account, use that one"
+            )
+        return {**task, "quantumTaskArn": handle, "status": "COMPLETED"}
 
     def read(self, task: dict[str, Any], path: str) -> Any:
         """A JSON file among the task's results, or None if there is no such file."""

@@ -4,14 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from qdca_braket.devices.profile import PROGRAM, PROGRAM_SET, TASK_FEE, Profile
+from qdca_braket.devices.profile import PROGRAM, PROGRAM_SET, SIMULATOR_BASE_MINUTES, Profile
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Task, equal_shot_groups
+from qdca_core.api.plugin import Task
 
 # A simulator bills by the minute and cannot be told when to stop. A circuit is charged to the cap
-# as BASE_MINUTES plus its amplitude updates at this rate, some 25 times below the one that AWS
+# as a base time plus its amplitude updates at this rate, some 25 times below the one that AWS
 # documents for SV1, and a task as no more than the time after which AWS ends it.
-BASE_MINUTES = 0.25
 _UPDATES_PER_MINUTE = 6e9
 _LONGEST_MINUTES = 360
 
@@ -24,7 +23,7 @@ _OTHER_PARAMETERS = "simulators.gate_model_simulator_device_parameters"
 
 def plan_tasks(profile: Profile, programs: Sequence[Program], shots: Sequence[int]) -> list[Task]:
     tasks = []
-    for positions in equal_shot_groups(shots, profile.set_circuits, profile.set_shots):
+    for positions in profile.capabilities.tariff.groups(shots):
         members, each = [programs[k] for k in positions], shots[positions[0]]
         memo = {"version": 1, "shots": each, "measured": [list(p.measured) for p in members]}
         payload = members, each
@@ -36,9 +35,8 @@ def task_cost(profile: Profile, programs: Sequence[Program], shots: int) -> floa
     """In US dollars, for `shots` of each program."""
     per_qubit = 4 if profile.name == "amazon/dm1" else 2
     updates = sum(len(p.gates) * per_qubit ** len(p.qubits) for p in programs)
-    minutes = min(BASE_MINUTES * len(programs) + updates / _UPDATES_PER_MINUTE, _LONGEST_MINUTES)
-    by_use = profile.price_per_shot * shots * len(programs) + profile.price_per_minute * minutes
-    return by_use + (TASK_FEE if profile.is_qpu else 0.0)
+    minutes = min(updates / _UPDATES_PER_MINUTE, _LONGEST_MINUTES - SIMULATOR_BASE_MINUTES)
+    return profile.capabilities.cost(1, shots * len(programs)) + profile.price_per_minute * minutes
 
 
 def request(profile: Profile, programs: Sequence[Program], shots: int) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Backends `qiskit:fake_*`: an IBM device's layout and noise, on Aer."""
 
+from dataclasses import replace
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -9,22 +9,21 @@ from qiskit import QuantumCircuit
 from qiskit.transpiler import Target
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel
-from qiskit_aer.noise.device import basic_device_gate_errors, basic_device_readout_errors
+from qiskit_aer.noise.device import basic_device_gate_errors
 
 from qdca_core.api.plugin import (
-    Capabilities,
     InputError,
     JobFailedError,
     Outcomes,
+    Tariff,
     Task,
     TooLargeError,
     choices,
-    equal_shot_groups,
     require_memory,
 )
-from qdca_core.ir import Batch
-from qdca_qiskit.ibm import FakeOptions
-from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice, snapshot
+from qdca_qiskit.ibm.chip import Chip, placed
+from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot
+from qdca_qiskit.ibm.options import FakeOptions
 
 _MOST_WORK = 2**32  # amplitudes updated for one circuit: some tens of seconds on one core
 
@@ -38,36 +37,33 @@ class FakeDevice(IBMDevice):
     def __init__(self, device: str, options: FakeOptions) -> None:
         if device not in SNAPSHOTS:
             raise InputError(f"qiskit has no device {device!r}. {choices(device, SNAPSHOTS)}")
-        self.offline_chip, self.min_fidelity = device, options.min_fidelity
-        self.capabilities = Capabilities(
-            noisy=True,
-            max_qubits=snapshot(device).target.num_qubits,
-            max_shots=100_000,
-            shot_ceiling=10**6,
-            circuits_per_task=100,
-        )
+        self.chip, self.min_fidelity = snapshot(device), options.min_fidelity
+        self.calibration = self.chip.calibration
+        self._real = device_capabilities(self.chip, options.usd_per_minute)
+        self.capabilities = replace(self._real, seedable=True, cost_per_task=0, cost_per_shot=0)
         self._queue: dict[str, Any] = {}
 
-    def plan(self, batch: Batch, seed: int) -> list[Task]:
-        width = batch.body.num_qubits
-        require_memory(1 << width, f"a state of {width} qubits")
-        circuits = self.checked_circuits(batch, snapshot(self.offline_chip))
-        for circuit, shots in zip(circuits, batch.shots, strict=True):
+    @property
+    def tariff(self) -> Tariff:
+        return self._real.tariff
+
+    def _task(
+        self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int, seed: int
+    ) -> Task:
+        for circuit in circuits:
             self._require_feasible(circuit, shots)
-        seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
-        return [
-            Task(group, [(circuits[k], batch.shots[k], seeds[k]) for k in group])
-            for group in equal_shot_groups(batch.shots, self.capabilities.circuits_per_task)
-        ]
+        seeds = np.random.default_rng([seed, positions[0]]).integers(1 << 31, size=len(circuits))
+        return Task(positions, [(c, shots, int(s)) for c, s in zip(circuits, seeds, strict=True)])
 
     def _require_feasible(self, circuit: QuantumCircuit, shots: int) -> None:
         """Under noise, Aer evolves a state for each shot, or one density matrix if that is less."""
         width = len({qubit for item in circuit.data for qubit in item.qubits})
+        require_memory(1 << width, f"a state of {width} qubits")
         per_shot = len(circuit.data) << width
         if per_shot * min(shots, 1 << width) > _MOST_WORK:
             raise TooLargeError(
                 f"simulating the noise of {len(circuit.data):,} gates on {width} qubits is too "
-                f"slow for {shots:,} shots: {self.offline_chip} takes {_MOST_WORK // per_shot:,} "
+                f"slow for {shots:,} shots: {self.chip.name} takes {_MOST_WORK // per_shot:,} "
                 "of this circuit. Use method 'block-encoding', or fewer clock qubits or rows"
             )
 
@@ -81,8 +77,7 @@ class FakeDevice(IBMDevice):
     def fetch(self, handle: str, task: Task) -> list[Outcomes]:
         if handle not in self._queue:
             raise JobFailedError("it ended with the process that was simulating it")
-        chip = snapshot(self.offline_chip)
-        return [_simulate(chip, *circuit) for circuit in self._queue.pop(handle)]
+        return [_simulate(self.chip, *circuit) for circuit in self._queue.pop(handle)]
 
 
 def _simulate(chip: Chip, circuit: QuantumCircuit, shots: int, seed: int) -> Outcomes:
@@ -101,15 +96,15 @@ def _used_part(chip: Chip, circuit: QuantumCircuit) -> tuple[QuantumCircuit, Noi
 
     Building the model of a whole device, and handing it to Aer for each job, takes seconds.
     """
-    instructions = chip.properties(circuit)
-    used = sorted({qubit for _, qubits, _ in instructions for qubit in qubits})
+    instructions = placed(circuit)
+    used = sorted({qubit for _, qubits in instructions for qubit in qubits})
     small = QuantumCircuit(len(used))
     small.add_bits(circuit.clbits)
     calibration: dict[str, dict[tuple[int, ...], Any]] = {}
-    for item, qubits, properties in instructions:
+    for item, qubits in instructions:
         renumbered = tuple(map(used.index, qubits))
         small._append(item.replace(qubits=[small.qubits[qubit] for qubit in renumbered]))
-        calibration.setdefault(item.name, {})[renumbered] = properties
+        calibration.setdefault(item.name, {})[renumbered] = chip.target[item.name].get(qubits)
     lifetimes = chip.target.qubit_properties
     target = Target(
         num_qubits=len(used), qubit_properties=lifetimes and [lifetimes[q] for q in used]
@@ -118,15 +113,8 @@ def _used_part(chip: Chip, circuit: QuantumCircuit) -> tuple[QuantumCircuit, Noi
         target.add_instruction(chip.target.operation_from_name(name), properties, name)
     noise = NoiseModel()
     for position, qubit in enumerate(used):
-        if qubit in (readouts := _readout_errors(chip)):
-            noise.add_readout_error(readouts[qubit], [position])
+        up, down = chip.calibration.readout_flips(qubit)
+        noise.add_readout_error([[1 - up, up], [down, 1 - down]], [position])
     for name, qubits, error in basic_device_gate_errors(target=target):
         noise.add_quantum_error(error, name, qubits)
     return small, noise
-
-
-@cache
-def _readout_errors(chip: Chip) -> dict[int, Any]:
-    """From the full calibration, as a target has lost the difference between 0 and 1."""
-    errors = basic_device_readout_errors(chip.backend.properties())
-    return {qubit: error for (qubit,), error in errors}

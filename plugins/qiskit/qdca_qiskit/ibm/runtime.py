@@ -1,23 +1,22 @@
-"""Backends `qiskit:ibm_*`: IBM's devices, through Qiskit Runtime's sampler.
+"""Backends `qiskit:ibm_*`: IBM's devices, through Qiskit Runtime's sampler."""
 
-IBM bills QPU time, which is known only afterwards. So each job is sent with a time limit that
-the service enforces, and counts against `max_cost` as if it had used all of it.
-"""
-
-import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from qiskit import QuantumCircuit
 from qiskit.exceptions import QiskitError
 from qiskit_ibm_runtime import QiskitRuntimeService, SamplerV2
 from qiskit_ibm_runtime.api.exceptions import RequestsApiError
-from qiskit_ibm_runtime.exceptions import RuntimeJobTimeoutError
+from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound, RuntimeJobTimeoutError
+from urllib3.util.retry import Retry
 
 from qdca_core.api.plugin import (
     BackendError,
-    Capabilities,
     JobCancelledError,
     JobFailedError,
     JobTimedOutError,
@@ -25,82 +24,76 @@ from qdca_core.api.plugin import (
     Outcomes,
     SubmissionRejectedError,
     Task,
-    equal_shot_groups,
 )
 from qdca_core.ir import Batch
-from qdca_qiskit.ibm import RuntimeOptions
-from qdca_qiskit.ibm.device import SNAPSHOTS, Chip, IBMDevice, snapshot
+from qdca_qiskit.ibm.chip import Chip
+from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot, time_limit
+from qdca_qiskit.ibm.options import RuntimeOptions
 
-# Twice IBM's rule of thumb of 2 s a job and 0.35 ms a shot: a job that hits its limit is lost.
-_SECONDS_PER_JOB, _SECONDS_PER_SHOT = 4, 0.0007
-_SHOTS_PER_JOB = 10**6
+_FORBIDDEN = 403
 _POLL_SECONDS = 2
 _TYPICAL_CHIP = "fake_kingston"  # for estimates, where a device has no snapshot of its own
 
 
 class RuntimeDevice(IBMDevice):
-    """Nothing reaches the service until a job is planned, searched for or fetched."""
+    """Answers from a snapshot until `connect`, and from the device itself after it."""
 
     packages = ("qiskit", "qiskit-ibm-runtime")
-    find_delay = 60
+    find_delay = 900  # as long as the SDK lets a submission be under way
+    may_duplicate = True
 
     def __init__(self, device: str, options: RuntimeOptions) -> None:
         self._device, self._options = device, options
-        own = device.replace("ibm_", "fake_", 1)
-        self.offline_chip = own if own in SNAPSHOTS else _TYPICAL_CHIP
         self.max_cost, self.min_fidelity = options.max_cost, options.min_fidelity
-        self._usd_per_second = options.usd_per_minute / 60
-        self.capabilities = Capabilities(
-            noisy=True,
-            seedable=False,
-            max_qubits=snapshot(own).target.num_qubits if own in SNAPSHOTS else None,
-            max_shots=100_000,
-            shot_ceiling=10**6,
-            cost_per_task=_SECONDS_PER_JOB * self._usd_per_second,
-            cost_per_shot=_SECONDS_PER_SHOT * self._usd_per_second,
-            circuits_per_task=100,
-        )
+        own = device.replace("ibm_", "fake_", 1)
+        self._adopt(snapshot(own if own in SNAPSHOTS else _TYPICAL_CHIP))
+        if own not in SNAPSHOTS:
+            self.capabilities = replace(self.capabilities, max_qubits=None)
 
     @property
     def identity(self) -> str:
         return f"qiskit:{self._device}"
 
-    def plan(self, batch: Batch, seed: int) -> list[Task]:
-        circuits = self.checked_circuits(batch, self._chip)
-        registers = [register.name for register in circuits[0].cregs]
-        tasks = []
-        most_circuits = self.capabilities.circuits_per_task
-        for group in equal_shot_groups(batch.shots, most_circuits, _SHOTS_PER_JOB):
-            shots = batch.shots[group[0]]
-            seconds = math.ceil(_SECONDS_PER_JOB + _SECONDS_PER_SHOT * shots * len(group))
-            payload = [circuits[k] for k in group], shots, seconds
-            tasks.append(Task(group, payload, seconds * self._usd_per_second, registers))
-        return tasks
+    def connect(self) -> None:
+        with suppress(BackendError):  # results can still be collected from a retired device
+            self._adopt(self._live_chip)
+
+    def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
+        self._adopt(self._live_chip)
+        return super().plan_batches(batches, seed)
+
+    def _adopt(self, chip: Chip) -> None:
+        self.chip, self.calibration = chip, chip.calibration
+        self.capabilities = device_capabilities(chip, self._options.usd_per_minute)
+
+    def _task(
+        self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int, seed: int
+    ) -> Task:
+        seconds = time_limit(self.chip, circuits, shots)
+        cost = seconds * self._options.usd_per_minute / 60
+        return Task(positions, (circuits, shots, seconds), cost)
 
     def submit(self, task: Task, token: str) -> str:
         payload: Any = task.payload
         circuits, shots, seconds = payload
-        if not (status := self._backend.status()).operational:
+        if not (status := self.chip.backend.status()).operational:
             raise SubmissionRejectedError(f"it is not operational ({status.status_msg})")
         options = {"max_execution_time": seconds, "environment": {"job_tags": ["qdca", token]}}
         try:
-            return str(SamplerV2(self._backend, options).run(circuits, shots=shots).job_id())
+            with _posting_once(self.chip.backend):
+                sampler = SamplerV2(self.chip.backend, options)
+                return str(sampler.run(circuits, shots=shots).job_id())
         except QiskitError as error:
             reply = error.__context__
             if isinstance(reply, RequestsApiError) and 400 <= reply.status_code < 500:
                 raise SubmissionRejectedError(reply.message) from error
             raise
 
-    def find(self, token: str, since: datetime) -> str | None:
-        # One search covers one instance, and the service may have chosen any of them.
-        others = (instance["crn"] for instance in self._service.instances())
-        for crn in dict.fromkeys([self._service.active_instance(), *others]):
-            for job in self._service.jobs(limit=1, job_tags=[token], instance=crn):
-                return str(job.job_id())
-        return None
+    def find(self, token: str, since: datetime) -> list[str]:
+        return [str(job.job_id()) for found in self._search(token) for job in found]
 
     def fetch(self, handle: str, task: Task) -> list[Outcomes]:
-        job = self._service.job(handle)
+        job = self._job(handle)
         try:
             job.wait_for_final_state(self._options.timeout, _POLL_SECONDS)
         except RuntimeJobTimeoutError as error:
@@ -110,9 +103,32 @@ class RuntimeDevice(IBMDevice):
         if job.errored():
             raise JobFailedError(job.error_message())
         try:
-            return [_outcomes(result.data, task.memo) for result in job.result()]
+            return [_outcomes(result.data) for result in job.result()]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise MalformedResultError(f"{type(error).__name__}: {error}") from error
+
+    def _search(self, tag: str) -> Iterator[list[Any]]:
+        """The jobs with this tag, instance by instance: the run may have used any of them."""
+        service = self._service
+        for crn in (instance["crn"] for instance in service.instances()):
+            try:
+                yield service.jobs(limit=None, job_tags=[tag], instance=crn, descending=False)
+            except RequestsApiError as error:
+                # Another instance that is closed to this account cannot have taken its job.
+                own = service.active_account().get("instance")
+                if error.status_code != _FORBIDDEN or crn == own:
+                    raise
+
+    def _job(self, handle: str) -> Any:
+        with suppress(QiskitError):
+            return self._service.job(handle)
+        for _ in self._search(handle):  # which turns the SDK to each instance
+            with suppress(RuntimeJobNotFound):
+                return self._service.job(handle)
+        raise BackendError(
+            "it is in no instance that this account can read; name the account that sent it with "
+            "account=NAME"
+        )
 
     @cached_property
     def _service(self) -> Any:
@@ -125,17 +141,33 @@ class RuntimeDevice(IBMDevice):
             ) from error
 
     @cached_property
-    def _backend(self) -> Any:
+    def _live_chip(self) -> Chip:
         try:
-            return self._service.backend(self._device)
+            return Chip(self._service.backend(self._device))
         except QiskitError as error:
             raise BackendError(f"this account cannot use {self._device}: {error}") from error
 
-    @cached_property
-    def _chip(self) -> Chip:
-        return Chip(self._backend)
+
+@contextmanager
+def _posting_once(backend: Any) -> Iterator[None]:
+    """After a 5xx reply the SDK posts the job again, with no idempotency key. urllib3 does not."""
+    session = getattr(getattr(backend, "_api_client", None), "_session", None)
+    policies = {
+        adapter: adapter.max_retries for adapter in getattr(session, "adapters", {}).values()
+    }
+    for adapter, theirs in policies.items():
+        adapter.max_retries = Retry(
+            theirs.total,
+            backoff_factor=theirs.backoff_factor,
+            status_forcelist=theirs.status_forcelist,
+        )
+    try:
+        yield
+    finally:
+        for adapter, theirs in policies.items():
+            adapter.max_retries = theirs
 
 
-def _outcomes(data: Any, registers: list[str]) -> Outcomes:
-    bits = [data[name].to_bool_array(order="little") for name in registers]
+def _outcomes(data: Any) -> Outcomes:
+    bits = [data[name].to_bool_array(order="little") for name in ("row", "reject") if name in data]
     return Outcomes.from_bits(np.hstack(bits))

@@ -1,0 +1,23 @@
+"""What may follow the question mark in an IBM device's config string."""
+
+from pydantic import Field
+
+from qdca_core.api.plugin import DEFAULT_MIN_FIDELITY, Options
+
+
+class FakeOptions(Options):
+    min_fidelity: float = Field(
+        DEFAULT_MIN_FIDELITY, ge=0, lt=1, description="The least share of error-free shots to run."
+    )
+    usd_per_minute: float = Field(
+        96, gt=0, description="What a minute of QPU time counts as; the default is pay-as-you-go."
+    )
+
+
+class RuntimeOptions(FakeOptions):
+    max_cost: float | None = Field(
+        None, ge=0, description="The most that one run may spend, in US dollars."
+    )
+    timeout: float = Field(86400, ge=0, description="Seconds to wait for one job.")
+    account: str | None = Field(None, description="The name of a saved Qiskit Runtime account.")
+    instance: str | None = Field(None, description="The instance to use, by CRN or name.")
