@@ -15,6 +15,7 @@ from qdca_core.errors import InputError, TooLargeError
 
 Method: TypeAlias = Literal["qpe", "block-encoding"]
 Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
+Mitigation: TypeAlias = Literal["readout", "none"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 DEFAULT_STRATEGY = "adaptive"
@@ -105,7 +106,19 @@ class DivideOptions(Options):
         return self.model_dump(include=always_hashed) | self.model_dump(exclude_defaults=True)
 
 
-FACTOR_OPTIONS: tuple[type[Options], ...] = (DivideOptions,)
+class MitigationOptions(Options):
+    """What is done about a noisy backend's errors."""
+
+    model_config = ConfigDict(title="Circuit")
+
+    mitigate: Mitigation = "readout"
+    """Undo readout errors, if the backend has a calibration."""
+
+
+FACTOR_OPTIONS: tuple[type[Options], ...] = (
+    DivideOptions,
+    MitigationOptions,
+)
 """The groups that `factor`, `qdca factor` and the estimator take."""
 
 

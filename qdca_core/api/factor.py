@@ -15,6 +15,7 @@ from qdca_core.options import (
     DEFAULT_STRATEGY,
     FACTOR_OPTIONS,
     DivideOptions,
+    MitigationOptions,
     keywords_from,
     refuse_unknown,
 )
@@ -48,10 +49,10 @@ def factor(
         progress: Called with the shots and the circuits so far.
         deliver: Called with the result before the run counts as finished, so that a paid run can
             be resumed if saving it fails.
-        **options: The circuit options, which `DivideOptions` lists.
+        **options: The circuit options, which `DivideOptions` lists, and `mitigate`.
     """
     refuse_unknown(options, *FACTOR_OPTIONS)
-    circuit = DivideOptions.among(options)
+    circuit, mitigation = DivideOptions.among(options), MitigationOptions.among(options)
     dataset, loaded = as_dataset(X), load_backend(backend)
     values: Any = dataset.values
     circuit.check_shape(values.shape)
@@ -59,9 +60,10 @@ def factor(
 
     def identity() -> dict[str, object]:
         choices = {"rank": int(rank), "strategy": strategy, "max_shots": max_shots}
+        choices |= mitigation.model_dump(exclude_defaults=True)
         return {"factor": values, "usable": dataset.usable, **choices, **circuit.identifying()}
 
-    with open_run(loaded, identity, seed) as runner:
+    with open_run(loaded, identity, seed, mitigate=mitigation.mitigate) as runner:
         found = anchoring.find_anchors(
             problem,
             runner,

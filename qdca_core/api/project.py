@@ -13,14 +13,14 @@ from qdca_core.execution import SampleRequest, open_run
 from qdca_core.io import as_dataset
 from qdca_core.ir import DivideStep, Spectrum
 from qdca_core.ir.divide import whole_number
-from qdca_core.options import DivideOptions, keywords_from
+from qdca_core.options import DivideOptions, MitigationOptions, keywords_from, refuse_unknown
 
 # The exact operator needs the whole decomposition, which is dense even if the matrix is not.
 MOST_ENTRIES = 250_000_000
 LONGEST_SHORT_SIDE = 8192
 
 
-@keywords_from(DivideOptions)
+@keywords_from(DivideOptions, MitigationOptions)
 def project(
     X: object,
     directions: object,
@@ -37,9 +37,10 @@ def project(
         backend: A config string or a backend object.
         shots: Shots per direction, rejected ones included.
         seed: Makes the run repeatable.
-        **options: The circuit options, which `DivideOptions` lists.
+        **options: The circuit options, which `DivideOptions` lists, and `mitigate`.
     """
-    circuit = DivideOptions(**options)
+    refuse_unknown(options, DivideOptions, MitigationOptions)
+    circuit, mitigation = DivideOptions.among(options), MitigationOptions.among(options)
     shots, dataset = whole_number("shots", shots), as_dataset(X)
     units = unit_directions(directions, dataset.values.shape[1])
     if len(units) * dataset.values.shape[0] > MOST_ENTRIES:
@@ -54,7 +55,7 @@ def project(
         inputs = {"project": dataset.values, "directions": units, "shots": shots}
         return inputs | circuit.identifying()
 
-    with open_run(loaded, identity, seed) as runner:
+    with open_run(loaded, identity, seed, mitigate=mitigation.mitigate) as runner:
         request = SampleRequest(step, units, shots)
         return runner.sample([request], np.random.default_rng(runner.seed))[0]
 

@@ -16,16 +16,23 @@ class Samples:
     """The post-selected outcome of a divide step."""
 
     counts: Array
-    """(directions, rows): the kept shots. Floats if the device reports only probabilities."""
+    """(directions, rows): the kept shots. Floats if readout errors were mitigated, which moves
+    counts between the rows seen, or if the device reports only probabilities."""
     shots: Array
     """Per direction: all shots, the rejected ones included."""
     circuits: int
     job_ids: tuple[str, ...] = ()
+    unmitigated: Array | None = None
+
+    @property
+    def raw_counts(self) -> Array:
+        """`counts` as they were measured. Statistical tests need these."""
+        return self.counts if self.unmitigated is None else self.unmitigated
 
     @property
     def kept(self) -> Array:
         """Per direction: the shots that passed post-selection."""
-        kept: Array = self.counts.sum(axis=1)
+        kept: Array = self.raw_counts.sum(axis=1)
         return kept
 
     @property

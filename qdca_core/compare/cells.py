@@ -120,7 +120,7 @@ def _measure(assignment: Assignment, runner: Runner) -> Measurement:
     [samples] = runner.sample([SampleRequest(step, units, case.shots)], rng)
     running_seconds = perf_counter() - started
     return Measurement(
-        counts=samples.counts.tolist(),
+        counts=samples.raw_counts.tolist(),
         shots=samples.shots.tolist(),
         exact=exact.tolist(),
         anchors=None if planted is None else planted.tolist(),

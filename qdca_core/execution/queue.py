@@ -27,6 +27,7 @@ from qdca_core.backends.jobs import (
 from qdca_core.errors import BackendError
 from qdca_core.execution.journal.fingerprint import same_submission, summarise
 from qdca_core.execution.journal.store import Job, Journal, State
+from qdca_core.execution.mitigation import Flips, readout_flips
 from qdca_core.execution.offline import declared_price
 from qdca_core.execution.spending import SpendingCap, attended, dollars
 from qdca_core.ir import Batch, DivideStep
@@ -66,6 +67,8 @@ class JobQueue:
         self.interrupted = False
         """The last submission did not complete, so the run is not finished."""
         self.refusal: SpendingCapError | None = None
+        self.flips: Sequence[Flips] = []
+        """The readout errors of the last submission's batches, as they were when it was sent."""
         self._journal, self._number = journal, 0
 
     def require_funds(self, circuits: int, shots: int, cost: float) -> None:
@@ -79,7 +82,9 @@ class JobQueue:
         """The outcomes of each batch, from the journal where it has them."""
         self.interrupted = True
         try:
-            self._check_against_journal(summarise(batches, steps))
+            stored = self._record_submission(batches, steps)
+            # A calibration drifts, and other mitigated counts would lead a resumed search astray.
+            self.flips = stored.get("flips", [[]] * len(batches))
             self._complete(batches, seed)
         finally:
             self.spent_usd = self._journal.spent(self.run_id)
@@ -112,18 +117,22 @@ class JobQueue:
     def _jobs(self, *states: State) -> list[Job]:
         return [job for job in self._journal.jobs(self.run_id, self._number) if job.state in states]
 
-    def _check_against_journal(self, summary: Mapping[str, Any]) -> None:
-        """Record this submission, unless the run has paid for another in its place."""
-        stored = self._journal.batch(self.run_id, self._number)
+    def _record_submission(
+        self, batches: Sequence[Batch], steps: Sequence[DivideStep]
+    ) -> dict[str, Any]:
+        """This submission's summary in the journal, unless another was paid for in its place."""
+        summary, stored = summarise(batches, steps), self._journal.batch(self.run_id, self._number)
         if stored is not None and same_submission(summary, stored):
-            return
+            return stored
         if paid := self._journal.spent(self.run_id, from_batch=self._number):
             raise BackendError(
                 f"run {self.run_id} now asks for other circuits than those it paid {dollars(paid)} "
                 "for, so nothing was sent. Resume it with the very data and software that began "
                 f"it, or give it up with `qdca jobs {self.run_id} --abandon`"
             )
+        summary["flips"] = [readout_flips(self.device, batch) for batch in batches] if steps else []
         self._journal.begin_batch(self.run_id, self._number, summary)
+        return summary
 
     def _find(self, job: Job) -> list[str]:
         """The handles of all jobs with this one's token. All but one are recorded as duplicates."""

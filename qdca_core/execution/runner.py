@@ -1,4 +1,4 @@
-"""The Runner: compile, run and post-select, for the length of one run."""
+"""The Runner: compile, run, mitigate and post-select, for the length of one run."""
 
 import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,12 +12,14 @@ from qdca_core.backends.jobs import JobBackend, batch_seeds
 from qdca_core.backends.sampler import Samples
 from qdca_core.devices import Quote
 from qdca_core.errors import BackendError, InputError
+from qdca_core.execution.mitigation import Flips, readout_flips
 from qdca_core.execution.queue import JobQueue
 from qdca_core.execution.resuming import open_queue
 from qdca_core.execution.spending import SharedCap
-from qdca_core.execution.stages import SampleRequest, compile_step, post_select, split_shots
+from qdca_core.execution.stages import SampleRequest, compile_step, decode, split_shots
 from qdca_core.ir import Batch, Circuit, DivideStep
 from qdca_core.ir.divide import whole_number
+from qdca_core.options import Mitigation
 
 
 class Runner:
@@ -26,8 +28,15 @@ class Runner:
     Use `open_run`. One that is made directly has no queue, so each batch is a run of its own.
     """
 
-    def __init__(self, backend: Backend[Any], seed: int = 0, queue: JobQueue | None = None) -> None:
+    def __init__(
+        self,
+        backend: Backend[Any],
+        seed: int = 0,
+        queue: JobQueue | None = None,
+        mitigate: Mitigation = "readout",
+    ) -> None:
         self.backend, self.capabilities, self.seed = backend, backend.capabilities, seed
+        self.mitigate = mitigate
         self.closed_form = backend if isinstance(backend, ClosedFormBackend) else None
         """The backend, if it samples a step without having it compiled."""
         self.has_jobs = isinstance(backend, JobBackend)
@@ -71,13 +80,15 @@ class Runner:
             steps = [request.step for request in requests]
             results = self.run(batches, int(rng.integers(1 << 31)), steps)
             samples = [
-                post_select(outcomes, owners, step.matrix.shape[0])
-                for step, (owners, _), outcomes in zip(steps, splits, results, strict=True)
+                decode(outcomes, owners, step.matrix.shape[0], flips)
+                for step, (owners, _), outcomes, flips in zip(
+                    steps, splits, results, self._flips(batches), strict=True
+                )
             ]
             self._listed_price += self.backend.tariff.quote(*(b.shots for b in batches)).usd
         for request, sampled in zip(requests, samples, strict=True):
             self.shots += sum(sampled.shots.tolist())
-            self.kept += float(sampled.counts.sum())
+            self.kept += float(sampled.raw_counts.sum())
             self.circuits += sampled.circuits
             self.qubits = max(self.qubits, request.step.compiled_qubits)
         return samples
@@ -103,6 +114,14 @@ class Runner:
                 )
         return results
 
+    def _flips(self, batches: Sequence[Batch]) -> Sequence[Flips]:
+        """The readout errors to undo in each batch of the submission that has just run."""
+        if self.mitigate == "none" or not batches:
+            return [[]] * len(batches)
+        return (
+            self._queue.flips if self._queue else [readout_flips(self.backend, b) for b in batches]
+        )
+
 
 @contextmanager
 def open_run(
@@ -110,6 +129,7 @@ def open_run(
     identity: Callable[[], Mapping[str, object]],
     seed: int | None,
     *,
+    mitigate: Mitigation = "readout",
     shared_cap: SharedCap | None = None,
 ) -> Iterator[Runner]:
     """Start a run, or resume an unfinished one. It is finished when the block ends without error.
@@ -119,15 +139,16 @@ def open_run(
         identity: Returns what makes this the same run as an earlier one: options, and matrices
             (dense or sparse). It is called only for backends with jobs.
         seed: If None, the resumed run's seed is used, or one is drawn.
+        mitigate: Whether readout errors are undone, where the backend has a calibration.
         shared_cap: A cap that this run shares with others, besides the backend's `max_cost`.
     """
     seed = None if seed is None else whole_number("seed", seed, 0)
     if isinstance(backend, JobBackend):
         with open_queue(backend, identity(), seed, shared_cap) as (queue, seed):
-            yield Runner(backend, seed, queue)
+            yield Runner(backend, seed, queue, mitigate)
     elif backend.capabilities.paid:
         raise InputError(
             f"{backend.name} costs money and is not a JobBackend, so no cap could hold it"
         )
     else:
-        yield Runner(backend, secrets.randbits(32) if seed is None else seed)
+        yield Runner(backend, secrets.randbits(32) if seed is None else seed, None, mitigate)

@@ -9,6 +9,7 @@ import numpy as np
 from qdca_core.backends.contract import Backend, Outcomes
 from qdca_core.backends.sampler import MOST_CIRCUITS, MOST_SHOTS, Samples, unit_directions
 from qdca_core.errors import InputError, TooLargeError
+from qdca_core.execution.mitigation import Flips, mitigate, nearest_counts
 from qdca_core.ir import Array, Circuit, DivideStep
 from qdca_core.synthesis import compile_divide
 
@@ -61,15 +62,24 @@ def split_shots(backend: Backend[Any], totals: Sequence[int]) -> tuple[list[int]
     return owners, tuple(shots)
 
 
-def post_select(results: Sequence[Outcomes], owners: Sequence[int], rows: int) -> Samples:
-    """Sum the kept shots of each direction. `owners[k]` is the direction of `results[k]`."""
+def decode(results: Sequence[Outcomes], owners: Sequence[int], rows: int, flips: Flips) -> Samples:
+    """Mitigate and post-select. `owners[k]` is the index of the direction of `results[k]`."""
+    counts = raw = post_select(results, owners, rows)
+    if flips:
+        estimates = post_select([mitigate(each, flips, rows) for each in results], owners, rows)
+        counts = np.array(list(map(nearest_counts, estimates, raw)), np.float64)
+    shots = np.zeros(len(raw), np.int64)
+    np.add.at(shots, list(owners), [round(result.counts.sum().item()) for result in results])
+    jobs = dict.fromkeys(result.job_id for result in results if result.job_id)
+    return Samples(counts, shots, len(results), tuple(jobs), raw if flips else None)
+
+
+def post_select(results: Sequence[Outcomes], owners: Sequence[int], rows: int) -> Array:
+    """The kept shots, as (directions, rows)."""
     whole = all(result.counts.dtype.kind in "iu" for result in results)
     counts = np.zeros((owners[-1] + 1, rows), np.int64 if whole else np.float64)
-    shots = np.zeros(len(counts), np.int64)
     for owner, result in zip(owners, results, strict=True):
         # Reject bits sit above the row's, so this drops them and padding rows alike.
         kept = result.values < rows
         np.add.at(counts[owner], result.values[kept], result.counts[kept])
-        shots[owner] += round(result.counts.sum().item())
-    jobs = dict.fromkeys(result.job_id for result in results if result.job_id)
-    return Samples(counts, shots, len(results), tuple(jobs))
+    return counts

@@ -97,7 +97,7 @@ def _verify(trial: Trial, step: DivideStep, directions: Array | None = None) -> 
             trial.compare_amplitudes(np.sqrt(expected[k]), np.sqrt(kept), given[k], _CAUSE)
     for runner in runners:
         [samples] = runner.sample([SampleRequest(step, directions, trial.shots)], trial.seeds)
-        for k, (chances, counts) in enumerate(zip(expected, samples.counts, strict=True)):
+        for k, (chances, counts) in enumerate(zip(expected, samples.raw_counts, strict=True)):
             trial.compare_counts(
                 np.append(chances, max(0, 1 - chances.sum())),
                 np.append(counts, max(0, samples.shots[k] - counts.sum())),
