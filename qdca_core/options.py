@@ -22,6 +22,13 @@ DEFAULT_STRATEGY = "adaptive"
 LONGEST_CLOCK = 16
 # The longest side of X for which a stepped simulation is built at all.
 LARGEST_STEPPED = {"trotter": 128, "swap": 8}
+FITTED_ROWS, FITTED_COLUMNS, FITTED_ENTRIES = 64, 16, 256
+
+
+def can_fit(shape: tuple[int, ...]) -> bool:
+    """Whether a circuit can be fitted to a matrix of this shape in about a second."""
+    rows, columns = shape
+    return rows <= FITTED_ROWS and columns <= FITTED_COLUMNS and rows * columns <= FITTED_ENTRIES
 
 
 def _count(value: object, parse: Callable[[object], int]) -> int:
@@ -71,6 +78,8 @@ class DivideOptions(Options):
     """By default sized from the spectrum."""
     steps: Count | None = None
     """Steps per clock tick of a stepped simulation; by default from an error bound."""
+    compile: Literal["fitted", "exact"] | None = None
+    """A short approximate circuit, or the exact one. By default small ones are fitted if noisy."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -82,6 +91,8 @@ class DivideOptions(Options):
             raise InputError("steps needs simulation 'trotter' or 'swap'")
         if self.method == "block-encoding" and self._asks_for_qpe:
             raise InputError("block encoding has no clock: clock_qubits and simulation need 'qpe'")
+        if self.compile == "fitted" and (self.method == "qpe" or self._asks_for_qpe):
+            raise InputError("a fitted circuit is a block encoding: QPE needs compile 'exact'")
         return self
 
     @property
@@ -90,10 +101,17 @@ class DivideOptions(Options):
 
     def method_on(self, noisy: bool) -> Method:
         """The method given; otherwise QPE, or the shallower block encoding under noise."""
-        return self.method or ("block-encoding" if noisy and not self._asks_for_qpe else "qpe")
+        shallow = self.compile == "fitted" or (noisy and not self._asks_for_qpe)
+        return self.method or ("block-encoding" if shallow else "qpe")
 
     def check_shape(self, shape: tuple[int, ...]) -> None:
-        """Refuse a matrix too large for the simulation, before it is decomposed."""
+        """Refuse a matrix too large for the simulation or the fit, before it is decomposed."""
+        if self.compile == "fitted" and not can_fit(shape):
+            raise TooLargeError(
+                f"compile 'fitted' takes at most {FITTED_ROWS} rows, {FITTED_COLUMNS} columns and "
+                f"{FITTED_ENTRIES} entries, not {shape[0]} x {shape[1]}; "
+                "'exact' has no such limit"
+            )
         if max(shape) > LARGEST_STEPPED.get(self.simulation, max(shape)):
             raise TooLargeError(
                 f"simulation {self.simulation!r} takes at most {LARGEST_STEPPED[self.simulation]} "

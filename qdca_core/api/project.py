@@ -1,5 +1,6 @@
 """The divide step alone, on the matrix as given."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from qdca_core.io import as_dataset
 from qdca_core.ir import DivideStep, Spectrum
 from qdca_core.ir.divide import whole_number
 from qdca_core.options import DivideOptions, MitigationOptions, keywords_from, refuse_unknown
+from qdca_core.synthesis import divide_step
 
 # The exact operator needs the whole decomposition, which is dense even if the matrix is not.
 MOST_ENTRIES = 250_000_000
@@ -57,7 +59,8 @@ def project(
 
     with open_run(loaded, identity, seed, mitigate=mitigation.mitigate) as runner:
         request = SampleRequest(step, units, shots)
-        return runner.sample([request], np.random.default_rng(runner.seed))[0]
+        (samples,) = runner.sample([request], np.random.default_rng(runner.seed))
+    return replace(samples, fit_error=step.fit_error)
 
 
 def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> DivideStep:
@@ -78,4 +81,4 @@ def divide_step_for(X: object, options: DivideOptions, noisy: bool = False) -> D
     largest = max(float(matrix.max()), -float(matrix.min()))
     if largest and not SMALLEST <= largest <= LARGEST:  # the samples do not depend on the scale
         matrix = matrix / largest
-    return DivideStep.build(Spectrum.of(matrix), options, noisy=noisy)
+    return divide_step(Spectrum.of(matrix), options, noisy=noisy)

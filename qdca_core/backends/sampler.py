@@ -22,6 +22,8 @@ class Samples:
     """Per direction: all shots, the rejected ones included."""
     circuits: int
     job_ids: tuple[str, ...] = ()
+    fit_error: float = 0.0
+    """What a fitted circuit loses in mean fidelity before any noise; 0 for an exact one."""
     unmitigated: Array | None = None
 
     @property

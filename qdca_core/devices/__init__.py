@@ -1,6 +1,7 @@
 """What holds for any vendor's device: its calibration, its noise on a circuit, and its prices."""
 
 from qdca_core.devices.calibration import Calibration, Edge, edge
+from qdca_core.devices.lines import placed
 from qdca_core.devices.noise import (
     DEFAULT_MIN_FIDELITY,
     error_free_share,
@@ -20,6 +21,7 @@ __all__ = [
     "edge",
     "equal_shot_groups",
     "error_free_share",
+    "placed",
     "require_signal",
     "typical_error_free_share",
 ]

@@ -1,6 +1,7 @@
 """What a backend would make of a request, with no connection, journal or spending."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,4 +59,4 @@ def submitted_resources(backend: Backend[Any], step: DivideStep) -> Resources:
     # A direction with no structure, so that its preparation costs what most do.
     direction = unit_directions(np.random.default_rng(0).standard_normal(columns), columns)
     circuit = step.batch(compile_step(backend, step), direction, (0,)).circuit(0)
-    return backend.resources(circuit) or divide_resources(step)
+    return replace(backend.resources(circuit) or divide_resources(step), fit_error=step.fit_error)

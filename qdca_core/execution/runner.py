@@ -43,6 +43,8 @@ class Runner:
         self.shots, self.kept, self.circuits = 0, 0.0, 0
         self.qubits = 0
         """Of the widest circuit."""
+        self.fit_error = 0.0
+        """Of the least exact fitted circuit."""
         self._queue, self._listed_price = queue, 0.0
         # Keyed by id, as steps of one shape have one hash. Holding the step keeps its id taken.
         self._bodies: dict[int, tuple[DivideStep, Circuit]] = {}
@@ -91,6 +93,7 @@ class Runner:
             self.kept += float(sampled.raw_counts.sum())
             self.circuits += sampled.circuits
             self.qubits = max(self.qubits, request.step.compiled_qubits)
+            self.fit_error = max(self.fit_error, request.step.fit_error)
         return samples
 
     def compile(self, step: DivideStep) -> Circuit:

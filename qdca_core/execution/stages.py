@@ -8,6 +8,7 @@ import numpy as np
 
 from qdca_core.backends.contract import Backend, Outcomes
 from qdca_core.backends.sampler import MOST_CIRCUITS, MOST_SHOTS, Samples, unit_directions
+from qdca_core.devices import placed
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.execution.mitigation import Flips, mitigate, nearest_counts
 from qdca_core.ir import Array, Circuit, DivideStep
@@ -39,7 +40,8 @@ class SampleRequest:
 def compile_step(backend: Backend[Any], step: DivideStep) -> Circuit:
     """The operator, compiled for the backend. It never sees a direction."""
     backend.admit(step)
-    return compile_divide(step, backend.accepts)
+    body = compile_divide(step, backend.accepts)
+    return body if backend.calibration is None else placed(body, step.inputs, backend.calibration)
 
 
 def split_shots(backend: Backend[Any], totals: Sequence[int]) -> tuple[list[int], tuple[int, ...]]:

@@ -17,6 +17,7 @@ from qdca_core.ir.clock import Clock
 from qdca_core.ir.divide import DivideStep
 from qdca_core.ir.estimation import EigenvalueRotation, PhaseEstimation
 from qdca_core.ir.evolution import Evolution
+from qdca_core.ir.fitted import FittedStep
 from qdca_core.ir.gates import CX, GATES, RY, RZ, Gate, GlobalPhase, H, Operation, Reset, X
 from qdca_core.ir.serialise import from_json, to_json
 from qdca_core.ir.spectrum import Spectrum
@@ -41,6 +42,7 @@ __all__ = [
     "DivideStep",
     "EigenvalueRotation",
     "Evolution",
+    "FittedStep",
     "Gate",
     "GlobalPhase",
     "H",

@@ -34,8 +34,13 @@ class Circuit(Value):
     num_qubits: int
     operations: tuple[Operation, ...]
     measure: Measure
+    placement: Qubits = ()
+    """The device's qubit for each of the circuit's, if every CX is then on one of its edges."""
 
     def __post_init__(self) -> None:
+        placement = self.placement
+        if placement and not len(set(placement)) == len(placement) == self.num_qubits:
+            raise InputError(f"a placement needs {self.num_qubits} distinct qubits")
         existing = frozenset(range(self.num_qubits))
         steps: tuple[Operation | Measure, ...] = (*self.operations, self.measure)
         for step in steps:

@@ -51,7 +51,7 @@ class DivideStep(Value):
     def build(
         cls, matrix: Spectrum, options: DivideOptions | None = None, *, noisy: bool = False
     ) -> Self:
-        """Settle what `options` leave open, from the matrix alone."""
+        """The exact step, from the matrix alone. `synthesis.divide_step` also heeds `compile`."""
         options = options or DivideOptions()
         options.check_shape(matrix.shape)
         if options.method_on(noisy) == "block-encoding":
@@ -74,6 +74,11 @@ class DivideStep(Value):
     @property
     def method(self) -> Method:
         return "block-encoding" if self.clock is None else "qpe"
+
+    @property
+    def fit_error(self) -> float:
+        """One minus a fitted circuit's mean noise-free fidelity over all directions; else 0."""
+        return 0.0
 
     @property
     def inputs(self) -> Qubits:

@@ -60,6 +60,8 @@ def from_json(text: str | bytes) -> Circuit:
 def _encode(value: object) -> object:
     if isinstance(value, Value):
         members = {f.name: getattr(value, f.name) for f in fields(value)}
+        if members.get("placement") == ():  # so an unplaced circuit's file stays as it always was
+            del members["placement"]
         return {"type": type(value).__name__, **members}
     if isinstance(value, np.ndarray):
         imaginary = {"imag": value.imag.tolist()} if np.iscomplexobj(value) else {}

@@ -12,13 +12,28 @@ import numpy as np
 
 from qdca_core import ir
 from qdca_core.errors import TooLargeError
-from qdca_core.ir import Circuit, DivideStep, Operation
+from qdca_core.ir import Circuit, DivideStep, FittedStep, Operation, Spectrum
 from qdca_core.ir.value import padded, qubits_for
+from qdca_core.options import DivideOptions, can_fit
 from qdca_core.synthesis import filters
 from qdca_core.synthesis.accepted_blocks import Accepts, gates_only, needs_gates
 from qdca_core.synthesis.expansion import MOST_OPERATIONS, expand, unsupported
 from qdca_core.synthesis.factorisations import reflects
+from qdca_core.synthesis.fitting import fit
 from qdca_core.synthesis.resources import GateCount, Resources, count_resources
+
+
+def divide_step(
+    matrix: Spectrum, options: DivideOptions | None = None, *, noisy: bool = False
+) -> DivideStep:
+    """The step that `options` ask for. It is fitted only if that saves two-qubit gates."""
+    options = options or DivideOptions()
+    exact = DivideStep.build(matrix, options, noisy=noisy)
+    wanted = options.compile == "fitted" or (options.compile is None and noisy)
+    if not (wanted and exact.clock is None and can_fit(matrix.shape)):
+        return exact
+    gates = GateCount.of(_rewritten(exact, gates_only).operations, exact.compiled_qubits)
+    return fit(matrix, gates.two_qubit_gates - 1) or exact
 
 
 def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
@@ -44,7 +59,8 @@ def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:
 def divide_resources(step: DivideStep) -> Resources:
     """What one whole circuit takes as gates, its state preparation included."""
     any_direction = np.eye(1, step.matrix.shape[1])  # the layout is the same for all
-    return count_resources(step.batch(_rewritten(step, gates_only), any_direction, (0,)).circuit(0))
+    whole = step.batch(_rewritten(step, gates_only), any_direction, (0,)).circuit(0)
+    return replace(count_resources(whole), fit_error=step.fit_error)
 
 
 def _too_large(step: DivideStep, size: str) -> TooLargeError:
@@ -60,7 +76,7 @@ def _too_large(step: DivideStep, size: str) -> TooLargeError:
 
 
 def _rewritten(step: DivideStep, accepts: Accepts) -> Circuit:
-    if step.simulation != "exact":
+    if step.simulation != "exact" or isinstance(step, FittedStep):
         return step.body()
     matrix, rows = step.matrix, tuple(range(qubits_for(step.matrix.shape[0])))
     right, left = padded(matrix.right, 1 << len(step.inputs)), padded(matrix.left, 1 << len(rows))

@@ -41,6 +41,8 @@ def _leave_magic(targets: Qubits) -> tuple[Gate, ...]:
 @cache
 def real_isometry(targets: Qubits, used: int) -> Template:
     """Takes one matrix of at most 2^used columns; a square one has determinant 1."""
+    if not used and len(targets) in (3, 4):
+        return _state_on_a_line(targets)
 
     def split(columns: Array) -> list[Array]:
         full = factorisations.completed(columns, 1 << used)
@@ -49,6 +51,32 @@ def real_isometry(targets: Qubits, used: int) -> Template:
         return [full[None]]
 
     return Template((_isometry(targets, used, ()),), split)
+
+
+def _state_on_a_line(targets: Qubits) -> Template:
+    """A state of three or four qubits, in 3 or 9 CX that join only neighbours in `targets`.
+
+    By the Schmidt decomposition, sum_k s_k |u_k>|v_k>: prepare s, copy k to both halves, and
+    rotate each half. On four qubits the copy leaves k in the low half as 0, 3, 2, 1.
+    """
+    low, high = targets[:2], targets[2:]
+    if len(high) == 1:
+        middle, order, links = targets[2:], [0, 2, 1, 3], [(2, 1)]
+    else:
+        middle, order, links = targets[1:3], [0, 3, 2, 1], [(1, 0), (2, 3), (2, 1), (1, 2)]
+
+    def split(column: Array) -> tuple[Array, ...]:
+        upper, weights, lower = np.linalg.svd(column.reshape(-1, 4))
+        bases = lower.T[:, order], upper
+        for basis in bases:
+            if factorisations.reflects(basis):
+                basis[:, 0] *= -1
+                weights[0] *= -1
+        return weights[None, :, None], bases[0][None], bases[1][None]
+
+    copy = (CX(targets[control], targets[target]) for control, target in links)
+    parts = _isometry(middle, 0, ()), *copy, _rotation(low, ()), _rotation(high, ())
+    return Template(parts, split)
 
 
 @cache

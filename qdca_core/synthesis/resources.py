@@ -24,6 +24,8 @@ class Resources:
     two_qubit_gates: int
     depth: int
     """Layers of gates and resets, without the final measurement."""
+    fit_error: float = 0.0
+    """What a fitted circuit loses in mean fidelity before any noise; 0 for an exact one."""
 
 
 def count_resources(circuit: Circuit) -> Resources:

@@ -84,7 +84,7 @@ def test_the_matrix_that_the_refusal_offers_does_fit(device):
 
 
 def test_min_fidelity_lifts_the_refusal():
-    matrix, spec = np.random.default_rng(0).normal(size=(16, 16)), f"braket:{CEPHEUS}?emulate=true"
+    matrix, spec = np.random.default_rng(0).normal(size=(17, 16)), f"braket:{CEPHEUS}?emulate=true"
     with pytest.raises(TooLargeError, match="only noise"):
         qdca.project(matrix, matrix[0], spec)
     assert qdca.project(matrix, matrix[0], f"{spec}&min_fidelity=0", shots=10).shots == 10
@@ -98,6 +98,6 @@ def test_a_huge_circuit_for_a_simulator_is_refused_before_it_is_compiled(braket,
 
 
 def test_an_estimate_foretells_a_narrow_refusal():
-    matrix, spec = np.random.default_rng(0).uniform(size=(8, 4)), f"braket:{CEPHEUS}"
+    matrix, spec = np.random.default_rng(0).uniform(size=(16, 4)), f"braket:{CEPHEUS}"
     assert qdca.estimate(matrix, 3, backend=spec).refusal is None
     assert "only noise" in qdca.estimate(matrix, 3, backend=f"{spec}?min_fidelity=0.65").refusal

@@ -5,7 +5,7 @@ import numpy as np
 from qdca_core.backends.contract import Capabilities, ClosedFormBackend, Outcomes
 from qdca_core.backends.reference.simulator import final_probabilities, final_states
 from qdca_core.backends.sampling import draw, draw_outcomes, marginal
-from qdca_core.ir import Array, Batch, Circuit, DivideStep, Operation
+from qdca_core.ir import Array, Batch, Circuit, DivideStep, FittedStep, Operation
 
 
 class ReferenceBackend(ClosedFormBackend):
@@ -31,13 +31,15 @@ class ReferenceBackend(ClosedFormBackend):
 
     def kept_amplitudes(self, step: DivideStep, directions: Array) -> Array:
         """U f(S) V^T b for each unit direction b: what exact simulation keeps, with no state."""
-        amplitudes: Array = (directions @ step.matrix.right * step.response) @ step.matrix.left.T
-        return amplitudes
+        if isinstance(step, FittedStep):
+            return np.asarray(directions @ step.operator.T)
+        return np.asarray((directions @ step.matrix.right * step.response) @ step.matrix.left.T)
 
     def kept_probabilities(self, step: DivideStep, directions: Array) -> Array:
         """The chance that a shot is kept and reads each row, as (len(directions), n)."""
         if step.simulation == "exact":
             amplitudes = self.kept_amplitudes(step, directions)
+            amplitudes = np.abs(amplitudes) if np.iscomplexobj(amplitudes) else amplitudes
             squared: Array = np.square(amplitudes, out=amplitudes)
             return squared
         body, rows = step.body(), step.matrix.shape[0]

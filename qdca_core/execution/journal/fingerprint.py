@@ -114,7 +114,8 @@ def _leaves(value: Any) -> Iterator[Any]:
     elif is_dataclass(value):
         yield type(value).__name__
         for field in fields(value):
-            yield from _leaves(getattr(value, field.name))
+            if field.name != "placement":  # it drifts with the calibration
+                yield from _leaves(getattr(value, field.name))
     elif isinstance(value, np.ndarray) and value.dtype.kind not in "biuf":
         yield from _leaves((value.real, value.imag) if np.iscomplexobj(value) else value.tolist())
     else:
