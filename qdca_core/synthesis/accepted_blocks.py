@@ -1,7 +1,7 @@
 """Asking a backend which blocks it takes, without building them first."""
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -21,8 +21,14 @@ def placeholder(*shape: int) -> Array:
     return np.broadcast_to(0.0, shape)
 
 
+@lru_cache(maxsize=1024)
 def placeholder_unitary(qubits: Qubits) -> Unitary:
     return Unitary(qubits, placeholder(1 << len(qubits), 1 << len(qubits)))
+
+
+@lru_cache(maxsize=1024)
+def _placeholder_diagonal(qubits: Qubits) -> Diagonal:
+    return Diagonal(qubits, placeholder(1 << len(qubits)))
 
 
 def takes_matrix(accepts: Accepts, qubits: Qubits, limit: int = LARGEST_DENSE) -> bool:
@@ -30,7 +36,7 @@ def takes_matrix(accepts: Accepts, qubits: Qubits, limit: int = LARGEST_DENSE) -
 
 
 def takes_diagonal(accepts: Accepts, qubits: Qubits) -> bool:
-    return accepts(Diagonal(qubits, placeholder(1 << len(qubits))))
+    return accepts(_placeholder_diagonal(qubits))
 
 
 def widest_matrix(accepts: Accepts, qubits: Qubits, limit: int) -> int:

@@ -1,5 +1,7 @@
 """The quantum Fourier transform, and textbook phase estimation."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from qdca_core.ir import (
@@ -26,12 +28,17 @@ from qdca_core.synthesis.accepted_blocks import (
 def expand_fourier(block: QFT, accepts: Accepts) -> Operations:
     targets = block.targets
     if takes_matrix(accepts, targets, LARGEST_SPARSE):
-        transform = np.fft.fft if block.adjoint else np.fft.ifft
-        return [Unitary(targets, transform(np.eye(1 << len(targets)), norm="ortho"))]
+        return [_dense_fourier(targets, block.adjoint)]
     pairs = zip(targets[: len(targets) // 2], reversed(targets), strict=False)
     swaps = (gate for a, b in pairs for gate in (CX(a, b), CX(b, a), CX(a, b)))
     backward = (*swaps, *_read_phases(targets, accepts))
     return backward if block.adjoint else inverted(backward)
+
+
+@lru_cache(maxsize=64)
+def _dense_fourier(targets: Qubits, adjoint: bool) -> Unitary:
+    transform = np.fft.fft if adjoint else np.fft.ifft
+    return Unitary(targets, transform(np.eye(1 << len(targets)), norm="ortho"))
 
 
 def inverse_fourier(clock: Qubits, accepts: Accepts) -> tuple[Qubits, tuple[Operation, ...]]:

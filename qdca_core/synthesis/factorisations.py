@@ -9,6 +9,7 @@ import numpy as np
 import scipy.linalg
 
 from qdca_core.ir import Array
+from qdca_core.ir.value import padded
 
 
 def column_qubits(columns: int) -> int:
@@ -22,9 +23,10 @@ def completed(columns: Array, width: int | None = None) -> Array:
     width = width or rows
     if given == width:
         return columns
-    filled = np.zeros((rows, width), columns.dtype)
-    filled[:, :given] = columns
-    basis: Array = np.linalg.qr(filled)[0]
+    if width == rows:
+        basis: Array = np.linalg.qr(columns, "complete")[0]
+    else:
+        basis = np.linalg.qr(padded(columns.T, width).T)[0]
     basis[:, :given] = columns
     return basis
 
