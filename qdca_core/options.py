@@ -16,6 +16,7 @@ from qdca_core.errors import InputError, TooLargeError
 Method: TypeAlias = Literal["qpe", "block-encoding"]
 Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
 Mitigation: TypeAlias = Literal["readout", "none"]
+Dialect: TypeAlias = Literal["standard", "qiskit", "cirq", "braket", "pennylane"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 DEFAULT_STRATEGY = "adaptive"

@@ -14,6 +14,7 @@ from qdca_core.errors import InputError, QDCAError
 from qdca_core.execution import Runner, SampleRequest, ShotBudget, quote
 from qdca_core.ir import Array, DivideStep, Spectrum
 from qdca_core.options import DivideOptions
+from qdca_core.synthesis import divide_step
 
 Progress: TypeAlias = Callable[[int, int], object]
 """Called with the shots spent and the circuits run so far."""
@@ -97,7 +98,7 @@ class Oracle:
         self._runner.require_funds(quote(self._runner.backend, submissions))
 
     def step_for(self, matrix: Spectrum) -> DivideStep:
-        return DivideStep.build(matrix, self._options, noisy=self._runner.capabilities.noisy)
+        return divide_step(matrix, self._options, noisy=self._runner.capabilities.noisy)
 
     @cached_property
     def _whole_step(self) -> DivideStep:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from qdca_core import synthesis
 from qdca_core.anchoring.oracle import Oracle, Progress
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.strategies import load_strategy
@@ -39,7 +40,7 @@ def divide_step(
     options = options or DivideOptions()
     options.check_shape(problem.shape)
     matrix = problem.spectrum if strategy == "adaptive" else problem.plain_spectrum
-    return DivideStep.build(matrix, options, noisy=backend.capabilities.noisy)
+    return synthesis.divide_step(matrix, options, noisy=backend.capabilities.noisy)
 
 
 def find_anchors(

@@ -1,7 +1,7 @@
 """The divide circuit itself: as IR, as a vendor's own circuit, as OpenQASM, or as counts."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from qdca_core.api.project import divide_step_for
 from qdca_core.backends.contract import Backend
@@ -10,7 +10,8 @@ from qdca_core.backends.sampler import unit_directions
 from qdca_core.errors import InputError
 from qdca_core.execution import compile_step, submitted_resources
 from qdca_core.io import as_dataset
-from qdca_core.options import DivideOptions, keywords_from
+from qdca_core.ir.divide import one_of
+from qdca_core.options import Dialect, DivideOptions, keywords_from
 from qdca_core.synthesis import (
     Resources,
     circuit_to_qasm,
@@ -55,13 +56,15 @@ def circuit(
 
 
 @keywords_from(DivideOptions)
-def to_qasm(X: object, direction: object, **options: Any) -> str:
+def to_qasm(X: object, direction: object, *, dialect: Dialect = "standard", **options: Any) -> str:
     """`circuit` as OpenQASM 3: one-qubit gates and cx, with no classical control.
 
     It measures into `row`, whose bit 0 is the least significant, and `reject`. A shot is kept when
-    `reject` is all zeros.
+    `reject` is all zeros. Qiskit and Cirq read the standard `dialect`. `"braket"` has the one
+    register `b`, the bits of `row` first; `"pennylane"` has the single bits `row0`, `row1`, ...
     """
-    return circuit_to_qasm(circuit(X, direction, gates=True, **options))
+    one_of("dialect", dialect, get_args(Dialect))
+    return circuit_to_qasm(circuit(X, direction, gates=True, **options), dialect)
 
 
 @keywords_from(DivideOptions)

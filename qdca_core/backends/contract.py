@@ -8,7 +8,7 @@ import numpy as np
 
 from qdca_core import devices
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
-from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, Operation, Qubits, Reset
+from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, FittedStep, Operation, Qubits, Reset
 from qdca_core.synthesis import Resources, divide_resources
 
 Native = TypeVar("Native")
@@ -123,8 +123,8 @@ class Backend(ABC, Generic[Native]):
     def admit(self, step: DivideStep) -> None:
         """Refuse a divide step that cannot run here, before time is spent compiling it."""
         if self.calibration is not None:
-            size = divide_resources(step)
-            share = devices.typical_error_free_share(self.calibration, size)
+            size, on_a_line = divide_resources(step), isinstance(step, FittedStep)
+            share = devices.typical_error_free_share(self.calibration, size, routed=on_a_line)
             if not (self.checks_placed_circuits and share >= self.min_fidelity**2):
                 devices.require_signal(self.calibration, size, share, self.min_fidelity)
         limit = self.capabilities.max_qubits

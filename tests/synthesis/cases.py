@@ -5,6 +5,7 @@ import scipy.linalg
 from scipy.stats import ortho_group, unitary_group
 
 from qdca_core import ir
+from qdca_core.synthesis import divide_step
 
 
 def taking(*kinds, most=99):
@@ -70,4 +71,4 @@ def matrix(kind, rows, columns, rng):
 
 
 def step_for(values, **options):
-    return ir.DivideStep.build(ir.Spectrum.of(values), ir.DivideOptions(**options))
+    return divide_step(ir.Spectrum.of(values), ir.DivideOptions(**options))

@@ -71,8 +71,8 @@ def test_bad_directions(direction, cause):
 
 
 def test_the_command_prints_each_format(cli, file):
-    def printed(form):
-        finished = cli("circuit", file, "--direction", "2,-1,2", "--format", form)
+    def printed(form, *flags):
+        finished = cli("circuit", file, "--direction", "2,-1,2", "--format", form, *flags)
         assert finished.status == 0
         return finished.out
 
@@ -80,6 +80,9 @@ def test_the_command_prints_each_format(cli, file):
     assert printed("text") == f"{circuit}\n"
     assert ir.from_json(printed("json")) == circuit
     assert printed("qasm") == qdca.to_qasm(X, [2, -1, 2])
+    assert printed("qasm", "--dialect", "braket", "--compile", "fitted") == qdca.to_qasm(
+        X, [2, -1, 2], dialect="braket", compile="fitted"
+    )
     assert json.loads(printed("resources")) == vars(qdca.resources(X))
 
 
@@ -101,6 +104,8 @@ def test_the_command_draws_a_vendors_circuit(cli, file, backend):
         (["--direction", "1;2;3"], "separated by commas"),
         (["--direction", "1,nan,3"], "NaN"),
         (["--backend", "numpy", "--format", "qasm"], "leave out --backend"),
+        (["--dialect", "braket"], "needs --format qasm"),
+        (["--compile", "fitted", "--clock-qubits", 3], "QPE needs compile 'exact'"),
         (["--simulation", "swap", "--clock-qubits", 2, "-f", "qasm"], r"[\d,]+ gates.*lower steps"),
     ],
 )

@@ -9,7 +9,7 @@ from typer import Option
 from qdca_core.cli.files import reads_file
 from qdca_core.cli.flags import flags_from
 from qdca_core.errors import InputError
-from qdca_core.options import DivideOptions
+from qdca_core.options import Dialect, DivideOptions
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
@@ -36,6 +36,7 @@ def command(
     seed: Annotated[int, Option(min=0, help="Seed of the random direction.")] = 0,
     backend: Vendor = None,
     gates: Annotated[bool, Option("--gates", help="Compile the blocks to gates.")] = False,
+    dialect: Annotated[Dialect, Option(help="The SDK that will read the OpenQASM.")] = "standard",
     **chosen: Any,
 ) -> None:
     """Print the circuit that samples the rows of FILE along one direction. Nothing is run."""
@@ -45,12 +46,15 @@ def command(
     from qdca_core.ir import to_json
 
     if backend is not None and form in ("json", "qasm"):
-        raise InputError(f"--format {form} is the same for every backend; leave out --backend")
+        hint = ", and see --dialect" * (form == "qasm")
+        raise InputError(f"--format {form} is not a backend's own; leave out --backend{hint}")
+    if dialect != "standard" and form != "qasm":
+        raise InputError("--dialect needs --format qasm")
     vector = _direction(direction, dataset.values.shape[1], seed)
     if form == "resources":
         print(json.dumps(asdict(circuits.resources(dataset, backend, **chosen))))
     elif form == "qasm":
-        print(circuits.to_qasm(dataset, vector, **chosen), end="")
+        print(circuits.to_qasm(dataset, vector, dialect=dialect, **chosen), end="")
     else:
         built = circuits.circuit(dataset, vector, backend, gates=gates, **chosen)
         print(to_json(built) if form == "json" else _drawing(built))
