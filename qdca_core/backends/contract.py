@@ -8,7 +8,17 @@ import numpy as np
 
 from qdca_core import devices
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
-from qdca_core.ir import GATES, Array, Batch, Circuit, DivideStep, FittedStep, Operation, Qubits, Reset
+from qdca_core.ir import (
+    GATES,
+    Array,
+    Batch,
+    Circuit,
+    DivideStep,
+    FittedStep,
+    Operation,
+    Qubits,
+    Reset,
+)
 from qdca_core.synthesis import Resources, divide_resources
 
 Native = TypeVar("Native")

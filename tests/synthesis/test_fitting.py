@@ -15,6 +15,7 @@ from qdca_core import ir
 from qdca_core.backends.contract import Backend, Capabilities
 from qdca_core.backends.reference import ReferenceBackend, final_states, operator
 from qdca_core.devices import Calibration, edge, placed
+from qdca_core.errors import TooLargeError
 from qdca_core.synthesis import divide_resources, divide_step, expand, gates_only
 from qdca_core.synthesis.brickwork import Brickwork, xy_rotations
 from tests.synthesis.cases import MATRIX_KINDS, matrix, step_for
@@ -134,7 +135,7 @@ def test_when_a_step_is_fitted(values, options, noisy, fitted):
 
 
 def test_asking_to_fit_too_large_a_matrix_names_the_limit():
-    with pytest.raises(qdca.TooLargeError, match=r"256 entries, not 32 x 16; 'exact'"):
+    with pytest.raises(TooLargeError, match=r"256 entries, not 32 x 16; 'exact'"):
         qdca.project(np.ones((32, 16)), np.ones(16), compile="fitted")
 
 
