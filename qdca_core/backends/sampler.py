@@ -22,9 +22,9 @@ class Samples:
     """Per direction: all shots, the rejected ones included."""
     circuits: int
     job_ids: tuple[str, ...] = ()
+    unmitigated: Array | None = None
     fit_error: float = 0.0
     """What a fitted circuit loses in mean fidelity before any noise; 0 for an exact one."""
-    unmitigated: Array | None = None
 
     @property
     def raw_counts(self) -> Array:

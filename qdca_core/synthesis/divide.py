@@ -22,18 +22,20 @@ from qdca_core.synthesis.factorisations import reflects
 from qdca_core.synthesis.fitting import fit
 from qdca_core.synthesis.resources import GateCount, Resources, count_resources
 
+_LEAST_SAVING = 4  # two-qubit gates; fewer would not make up for the fit's error and lost shots
+
 
 def divide_step(
     matrix: Spectrum, options: DivideOptions | None = None, *, noisy: bool = False
 ) -> DivideStep:
-    """The step that `options` ask for. It is fitted only if that saves two-qubit gates."""
+    """The step that `options` ask for. It is fitted only if that saves enough gates."""
     options = options or DivideOptions()
     exact = DivideStep.build(matrix, options, noisy=noisy)
     wanted = options.compile == "fitted" or (options.compile is None and noisy)
     if not (wanted and exact.clock is None and can_fit(matrix.shape)):
         return exact
     gates = GateCount.of(_rewritten(exact, gates_only).operations, exact.compiled_qubits)
-    return fit(matrix, gates.two_qubit_gates - 1) or exact
+    return fit(matrix, gates.two_qubit_gates - _LEAST_SAVING) or exact
 
 
 def compile_divide(step: DivideStep, accepts: Accepts) -> Circuit:

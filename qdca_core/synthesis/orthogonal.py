@@ -75,8 +75,8 @@ def _state_on_a_line(targets: Qubits) -> Template:
         return weights[None, :, None], bases[0][None], bases[1][None]
 
     copy = (CX(targets[control], targets[target]) for control, target in links)
-    parts = _isometry(middle, 0, ()), *copy, _rotation(low, ()), _rotation(high, ())
-    return Template(parts, split)
+    first, last = _isometry(middle, 0, ()), (_rotation(low, ()), _rotation(high, ()))
+    return Template((first, *copy, *last), split)
 
 
 @cache

@@ -126,7 +126,7 @@ def test_another_process_writes_the_same_circuit(tmp_path):
         (TILE, {"compile": "exact"}, True, False),
         (TILE, {"clock_qubits": 2}, True, False),
         (np.tile(TILE, (8, 1)), {}, True, False),
-        (TILE[:2, :2] * [1, 0.3], {"compile": "fitted"}, False, False),  # exact has one CX
+        (TILE[:4], {"compile": "fitted"}, False, False),  # exact is about as short
     ],
 )
 def test_when_a_step_is_fitted(values, options, noisy, fitted):
@@ -184,6 +184,6 @@ def test_what_lies_on_no_path_is_left_to_the_backends_router():
 @pytest.mark.parametrize("backend", ["numpy", Calibrated()])
 def test_project_samples_the_fitted_operator_and_reports_its_error(backend):
     step, direction = step_for(TILE, compile="fitted"), np.array([1, -1, 1, 1]) / 2
-    samples = qdca.project(TILE, direction, backend, shots=10**6, seed=0, compile="fitted")
+    samples = qdca.project(TILE, direction, backend, 10**6, 0, compile="fitted", mitigate="none")
     assert_allclose(samples.counts[0] / 10**6, abs(step.operator @ direction) ** 2, atol=2e-3)
     assert samples.fit_error == step.fit_error
