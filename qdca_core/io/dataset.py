@@ -1,5 +1,6 @@
 """A matrix with the user's own names for its rows and columns."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,24 @@ from qdca_core.io.limits import check_sparse_shape
 
 Label = str | tuple[int, int]
 REAL_KINDS = "biuf"
+# R puts an X before a heading that is a number. X1, X2, ... merely count its columns.
+_AXIS_LABEL = re.compile(
+    r"(?:X(?=\d{3}))?(-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?) ?(?:nm|[uµμ]m|cm-1)?", re.ASCII
+)
+
+
+@dataclass(frozen=True)
+class Georeference:
+    """Where an image lies on the ground, in the terms of the file that it came from."""
+
+    crs: str | None = None
+    """A GeoTIFF's coordinate system, as WKT."""
+    transform: tuple[float, ...] | None = None
+    """A GeoTIFF's a to f, where x = a * sample + b * line + c and y = d * sample + e * line + f."""
+    control_points: tuple[tuple[float, ...], ...] = ()
+    """Line, sample, x, y and z of each ground control point, if those place it instead."""
+    envi_fields: Mapping[str, str] = field(default_factory=dict)
+    """An ENVI header's `map info` and its like, as the text after the equals sign."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +54,20 @@ class Dataset:
     """Set, if only to "", when the column labels are known to be wavelengths."""
     source: Mapping[str, object] = field(default_factory=dict)
     """The arguments with which `read` gives this dataset again. Empty if not from a file."""
+    notes: tuple[str, ...] = ()
+    """Sentences that say what was left out of the file, and why."""
+    file_format: str | None = None
+    """Such as "text", "ENVI" or "TIFF". None if not from a file."""
+    georeference: Georeference | None = None
+
+    @property
+    def wavelengths(self) -> NDArray[np.float64] | None:
+        """The columns' places on a spectral axis, if every label is one: 400, 400 nm or X400."""
+        numbers = [axis_value(label) for label in self.column_labels or [""]]
+        return None if None in numbers else np.array(numbers, float)
+
+    def noting(self, *notes: str) -> "Dataset":
+        return replace(self, notes=(*self.notes, *notes))
 
     def label(self, row: int) -> Label | None:
         """What the user calls this row: its label, or its (line, sample) counted from 0."""
@@ -59,8 +92,14 @@ class Dataset:
             raise InputError("--transpose does not apply to an image: its pixels are the rows")
         if self.usable is not None:
             raise InputError("--transpose does not apply where rows are marked as holding no data")
-        swapped = as_dataset(self.values.T)
-        return replace(swapped, row_labels=self.column_labels, column_labels=self.row_labels)
+        return replace(
+            self,
+            values=as_dataset(self.values.T).values,
+            row_labels=self.column_labels,
+            column_labels=self.row_labels,
+            bands=None,
+            wavelength_unit=None,
+        )
 
     def without(self, unusable: NDArray[np.bool_]) -> "Dataset":
         """The same rows under the same numbers, with these marked as holding no data."""
@@ -68,6 +107,11 @@ class Dataset:
         if not usable.any():
             raise InputError("every row is masked or lacks data")
         return replace(self, usable=None if usable.all() else usable)
+
+
+def axis_value(label: str) -> float | None:
+    match = _AXIS_LABEL.fullmatch(label.strip())
+    return float(match[1].replace(",", ".")) if match else None
 
 
 def as_dataset(data: object) -> Dataset:

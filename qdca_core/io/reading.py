@@ -80,7 +80,8 @@ def read(
             dataset = _settle_missing(dataset, missing)
     except InputError as error:
         raise type(error)(f"{file}: {error}") from error.__cause__
-    return replace(dataset, source={"path": str(file.resolve()), **options.given()})
+    source = {"path": str(file.resolve()), **options.given()}
+    return replace(dataset, source=source, file_format=dataset.file_format or kind.name)
 
 
 def _format_of(file: Path) -> _Format:
