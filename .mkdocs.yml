@@ -19,6 +19,7 @@ plugins:
 nav:
   - Getting started: index.md
   - File formats: files.md
+  - Endmembers and fractions: unmixing.md
   - Results and pictures: results.md
   - scikit-learn: scikit-learn.md
   - The algorithm and its limits: algorithm.md

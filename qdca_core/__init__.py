@@ -11,6 +11,8 @@ from qdca_core.errors import BackendError, InputError, QDCAError
 _HOMES = {
     "factor": "api.factor",
     "Result": "api.result",
+    "load_result": "api.result",
+    "apply": "api.apply",
     "project": "api.project",
     "Samples": "backends.sampler",
     "circuit": "api.circuits",
@@ -29,6 +31,7 @@ __all__ = ["BackendError", "InputError", "QDCAError"]
 __all__ += [name for name in _HOMES if name != "QDCA"]
 
 if TYPE_CHECKING:
+    from qdca_core.api.apply import apply as apply
     from qdca_core.api.circuits import circuit as circuit
     from qdca_core.api.circuits import resources as resources
     from qdca_core.api.circuits import to_qasm as to_qasm
@@ -37,6 +40,7 @@ if TYPE_CHECKING:
     from qdca_core.api.factor import factor as factor
     from qdca_core.api.project import project as project
     from qdca_core.api.result import Result as Result
+    from qdca_core.api.result import load_result as load_result
     from qdca_core.backends.jobs import JobError as JobError
     from qdca_core.backends.jobs import SpendingCapError as SpendingCapError
     from qdca_core.backends.registry import load_backend as load_backend

@@ -17,6 +17,8 @@ Method: TypeAlias = Literal["qpe", "block-encoding"]
 Simulation: TypeAlias = Literal["exact", "trotter", "swap"]
 Mitigation: TypeAlias = Literal["readout", "none"]
 Dialect: TypeAlias = Literal["standard", "qiskit", "cirq", "braket", "pennylane"]
+Refine: TypeAlias = Literal["average", "als", "none"]
+Convention: TypeAlias = Literal["shares", "unit-shares", "sum-to-one"]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 DEFAULT_STRATEGY = "adaptive"
@@ -134,10 +136,25 @@ class MitigationOptions(Options):
     """Undo readout errors, if the backend has a calibration."""
 
 
-FACTOR_OPTIONS: tuple[type[Options], ...] = (
-    DivideOptions,
-    MitigationOptions,
-)
+class FractionOptions(Options):
+    """What the fractions mean."""
+
+    model_config = ConfigDict(title="Endmembers")
+
+    fractions: Convention = "shares"
+    """Non-negative weights over their sum; the same on endmembers of length 1; or least squares
+    constrained to sum to 1."""
+
+
+class EndmemberOptions(FractionOptions):
+    """How endmembers and fractions are made from the anchors."""
+
+    refine: Refine = "average"
+    """Average the rows near each anchor; alternate least squares, for data with no pure row; or
+    keep the anchors."""
+
+
+FACTOR_OPTIONS: tuple[type[Options], ...] = (DivideOptions, MitigationOptions, EndmemberOptions)
 """The groups that `factor`, `qdca factor` and the estimator take."""
 
 
@@ -148,6 +165,12 @@ def refuse_unknown(given: Mapping[str, Any], *groups: type[Options]) -> None:
         if name not in known:
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
             raise InputError(f"there is no option {name!r}.{hint} Options: {', '.join(known)}")
+
+
+def resolved(given: Mapping[str, Any], *groups: type[Options]) -> dict[str, Any]:
+    """Every option of the `groups`, checked, with defaults for those not given."""
+    refuse_unknown(given, *groups)
+    return {name: value for group in groups for name, value in group.among(given)}
 
 
 def keywords_from(*groups: type[Options]) -> Callable[[_Function], _Function]:

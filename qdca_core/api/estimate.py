@@ -1,9 +1,10 @@
 """What a `factor` run would take, worked out offline."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from qdca_core import anchoring
+from qdca_core.anchoring.rank import settle_rank
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import TooLargeError
@@ -33,7 +34,7 @@ class Estimate:
 @keywords_from(DivideOptions)
 def estimate(
     X: object,
-    rank: int,
+    rank: int | Literal["auto"],
     backend: str | Backend[Any] = "numpy",
     strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
@@ -46,6 +47,7 @@ def estimate(
     circuit = DivideOptions(**options)
     dataset, loaded = as_dataset(X), load_backend(backend)
     circuit.check_shape(dataset.values.shape)
+    rank, _ = settle_rank(dataset.values, rank, dataset.usable)
     problem, prices = anchoring.prepare(dataset.values, rank, dataset.usable), loaded.capabilities
     circuits, tasks, shots, _ = anchoring.expected_work(problem, prices, strategy, max_shots)
     if not circuits:

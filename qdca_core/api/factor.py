@@ -1,11 +1,12 @@
 """The main job: a matrix in, its anchors and weights out."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from qdca_core import anchoring
+from qdca_core.anchoring.rank import settle_rank
 from qdca_core.api.result import Result
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
@@ -17,7 +18,7 @@ from qdca_core.options import (
     DivideOptions,
     MitigationOptions,
     keywords_from,
-    refuse_unknown,
+    resolved,
 )
 from qdca_core.results.factorization import Settings
 
@@ -25,7 +26,7 @@ from qdca_core.results.factorization import Settings
 @keywords_from(*FACTOR_OPTIONS)
 def factor(
     X: object,
-    rank: int,
+    rank: int | Literal["auto"],
     backend: str | Backend[Any] = "numpy",
     strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
@@ -40,7 +41,7 @@ def factor(
     Args:
         X: An n x m non-negative matrix whose rows are the candidates: an array, a sparse matrix,
             a DataFrame, a (lines, samples, bands) cube, or what `read` returns.
-        rank: How many anchors to find.
+        rank: How many anchors to find, or `"auto"` to judge that by the singular values.
         backend: A config string or a backend object.
         strategy: The name of the rule that chooses anchors from the samples.
         max_shots: The whole run's budget, rejected shots included. By default the run goes on
@@ -49,13 +50,14 @@ def factor(
         progress: Called with the shots and the circuits so far.
         deliver: Called with the result before the run counts as finished, so that a paid run can
             be resumed if saving it fails.
-        **options: The circuit options, which `DivideOptions` lists, and `mitigate`.
+        **options: Those that `DivideOptions` and `EndmemberOptions` list, and `mitigate`.
     """
-    refuse_unknown(options, *FACTOR_OPTIONS)
+    chosen = resolved(options, *FACTOR_OPTIONS)
     circuit, mitigation = DivideOptions.among(options), MitigationOptions.among(options)
     dataset, loaded = as_dataset(X), load_backend(backend)
     values: Any = dataset.values
     circuit.check_shape(values.shape)
+    rank, choice = settle_rank(values, rank, dataset.usable)
     problem = anchoring.prepare(values, rank, dataset.usable)
 
     def identity() -> dict[str, object]:
@@ -90,8 +92,9 @@ def factor(
             rows_checked=int(found.rows_checked),
             filled=int(found.filled),
             seed=runner.seed,
-            settings=Settings(loaded.name, strategy, budget, circuit, loaded.packages),
+            settings=Settings(loaded.name, strategy, budget, chosen, loaded.packages),
             dataset=dataset,
+            rank_choice=choice,
         )
         if deliver:
             deliver(result)

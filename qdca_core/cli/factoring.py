@@ -2,6 +2,7 @@
 
 import json
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 if TYPE_CHECKING:
+    from qdca_core.api.apply import Applied
     from qdca_core.api.result import Result
     from qdca_core.backends.contract import Backend
 
@@ -71,10 +73,10 @@ class Delivery:
         if self.plot is not None:
             saving.check_picture(self.plot, overwrite=self.overwrite)
 
-    def send(self, result: "Result", more: Sequence[tuple[str, object]] = ()) -> None:
+    def send(self, result: "Result | Applied", more: Sequence[tuple[str, object]] = ()) -> None:
         """Print first, so that a full disk cannot lose the anchors; then write the files."""
         from qdca_core.results import saving
-        from qdca_core.results.factorization import aligned
+        from qdca_core.results.printing import aligned
 
         if self.as_json:
             print(json.dumps(result.summary() | dict(more)), flush=True)
@@ -84,20 +86,25 @@ class Delivery:
         if self.out is not None:
             result.save(self.out, overwrite=self.overwrite)
         if self.plot is not None:
-            saving.save_picture(result.plot(), self.plot, overwrite=self.overwrite)
+            with warnings.catch_warnings(record=True) as caught:
+                saving.save_picture(result.plot(), self.plot, overwrite=self.overwrite)
+            if caught:
+                more_like_it = f" ({len(caught) - 1} more like this)" * (len(caught) > 1)
+                print(f"qdca: {caught[0].message}{more_like_it}", file=sys.stderr)
 
 
 def exit_unless_converged(result: "Result", backend: "Backend[Any]") -> None:
+    from qdca_core.results.printing import in_words
+
     if not result.converged:
-        advice = "More shots (--max-shots) may settle them"
+        lines = [
+            f"qdca: not converged after {result.shots:,} shots; these are the best anchors so far.",
+            *(in_words(note) for note in result.notes if note not in result.dataset.notes),
+        ]
         if backend.capabilities.paid:
-            advice = (
+            lines.append(
                 "If the cap stopped the run, the same command with a higher max_cost resumes it; "
-                "another --max-shots starts a new run, which is paid for anew"
+                "another --max-shots starts a new run, which is paid for anew."
             )
-        print(
-            f"qdca: not converged: after {result.shots:,} shots the anchors are not settled, and "
-            f"these are the best so far. {advice}",
-            file=sys.stderr,
-        )
+        print(" ".join(lines), file=sys.stderr)
         raise typer.Exit(1)

@@ -53,10 +53,12 @@ _FLAGS = [
 def reads_file(command: Callable[..., None]) -> Callable[..., None]:
     """Put FILE and its flags in place of the command's `dataset` parameter."""
     parameters = dict(inspect.signature(command).parameters)
-    file = parameters.pop("dataset").replace(name="file", annotation=Annotated[Path, _FILE])
+    parameters["dataset"] = parameters["dataset"].replace(
+        name="file", annotation=Annotated[Path, _FILE]
+    )
     shown = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in (file, *parameters.values(), *_FLAGS)
+        for parameter in (*parameters.values(), *_FLAGS)
     ]
 
     @functools.wraps(command)

@@ -37,7 +37,7 @@ def _flags(group: type[Options], swept: bool) -> Iterator[inspect.Parameter]:
         kinds = list(_alternatives(field.annotation))
         # Typer parses one type. A field of several, such as a count or "all", parses the text.
         kind: Any = kinds[0] if len(kinds) == 1 else str
-        text = field.description
+        text = " ".join((field.description or "").split())
         if swept and get_origin(kind) is Literal:  # Typer has no lists of choices
             kind, text = str, f"One of {', '.join(get_args(kind))}. {text}"
         panel = SWEEP if swept else group.model_config.get("title")

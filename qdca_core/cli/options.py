@@ -1,11 +1,19 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import BadParameter, Option
 
-Rank = Annotated[int, Option("--rank", "-r", help="How many anchors to find.")]
+
+def _rank(text: str) -> int | str:
+    if text != "auto" and not text.lstrip("-").isdecimal():
+        raise BadParameter(f"{text!r} is not a whole number or 'auto'")
+    return text if text == "auto" else int(text)
+
+
+_RANK_HELP = "How many anchors to find, or auto to judge that by the singular values."
+Rank = Annotated[Any, Option("--rank", "-r", help=_RANK_HELP, parser=_rank, metavar="N|auto")]
 Backend = Annotated[
     str, Option("--backend", "-b", help="Config string, such as qiskit or cirq:qsim.")
 ]

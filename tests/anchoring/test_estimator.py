@@ -1,6 +1,7 @@
 """The scikit-learn estimator."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
 
@@ -56,3 +57,21 @@ def test_it_is_tuned_in_a_pipeline():
     )
     assert search.best_params_ == {"qdca__n_components": 3}
     assert search.best_score_ > 0.9
+
+
+def test_noise_does_not_add_components():
+    assert qdca.QDCA(random_state=0).fit(separable(21, 300, 3, 0, noise=0.02)[0]).n_components_ == 3
+
+
+def test_it_takes_what_read_returns_and_matches_columns_by_name(tmp_path):
+    matrix, anchors = separable(60, 6, 3, 0)
+    table = pd.DataFrame(matrix, columns=[*"abcdef"])
+    table.loc[60] = [1, np.nan, 1, 1, 1, 1]
+    table.to_csv(tmp_path / "fit.csv", index=False)
+    table.iloc[:60, ::-1].to_csv(tmp_path / "new.csv", index=False)
+    model = qdca.QDCA(random_state=0)
+    weights = model.fit_transform(qdca.read(tmp_path / "fit.csv", missing="skip"))[:60]
+    assert sorted(model.anchors_) == anchors.tolist()
+    assert model.reconstruction_err_ < 1e-9
+    for transform in (model.transform, model.transform_fractions):
+        np.testing.assert_allclose(transform(qdca.read(tmp_path / "new.csv")), weights, atol=1e-9)

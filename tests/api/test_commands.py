@@ -58,7 +58,7 @@ def test_what_out_stores_repeats_the_run(cli, file, tmp_path):
     ]
     again = qdca.factor(qdca.read(**stored["source"]), **{name: stored[name] for name in names})
     assert again.summary().items() <= stored.items()
-    assert (stored["format"], stored["version"]) == ("qdca-result", 1)
+    assert (stored["format"], stored["version"]) == ("qdca-result", 2)
     assert stored["versions"]["numpy"] == np.__version__
 
 
@@ -104,7 +104,7 @@ def test_a_name_that_starts_with_a_tilde_is_only_a_name(cli):
     [(OSError(28, "No space left"), 2, "a.png: No space left"), (MemoryError(), 1, "of memory")],
 )
 def test_a_full_machine_gets_one_line(cli, tmp_path, monkeypatch, error, status, message):
-    monkeypatch.setattr("qdca_core.results.saving.write_atomically", Mock(side_effect=error))
+    monkeypatch.setattr("os.fsync", Mock(side_effect=error))
     monkeypatch.setattr(qdca.Result, "plot", Mock())
     done = cli("demo", "--plot", tmp_path / "a.png")
     assert (done.status, done.err.count("\n")) == (status, 1)

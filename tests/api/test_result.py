@@ -1,5 +1,6 @@
 import csv
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -41,7 +42,7 @@ def test_a_masked_cube_keeps_its_own_coordinates():
     cube[0] = np.ma.masked
     result = qdca.factor(cube, 3, seed=0)
     assert sorted(result.labels) == [divmod(row, 8) for row in pure]
-    assert not result.abundances[0].any()
+    assert np.isnan(result.abundances[0]).all()
     assert np.allclose(result.abundances[1:] @ result.basis, scene[1:])
 
 
@@ -83,9 +84,31 @@ def test_a_failed_write_leaves_what_was_there(labelled, tmp_path, monkeypatch):
     def full_disk(*distributions):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(saving, "versions", full_disk)
+    monkeypatch.setattr(saving, "_description", full_disk)
     for name in ("old", "new"):
         with pytest.raises(qdca.InputError, match="No space left"):
             labelled.save(tmp_path / name, overwrite=True)
     assert set(tmp_path.rglob("*")) == {tmp_path / "old", *before}
     assert all(path.read_bytes() == content for path, content in before.items())
+
+
+def test_the_verdict_and_what_is_unexplained_reach_every_output(labelled, tmp_path):
+    result = replace(
+        labelled,
+        verdict="budget",
+        notes=["Try rank 3."],
+        residuals=lambda: np.array([0, 0, 0.5, 0]),
+        unexplained=np.array([2]),
+        error_floor=0.01,
+        qubits=5,
+        price_usd=1234.5,
+        dataset=labelled.dataset.noting("Column id was left out."),
+    )
+    for text in ("(budget)", "Try rank 3.", "1 of the rows", "1.000%", "5 qubits", "$1,234.50"):
+        assert text in repr(result)
+    result.save(tmp_path)
+    assert table(tmp_path / "unexplained.csv")[1] == ["2", "other", "0.5"]
+    stored = qdca.load_result(tmp_path).summary()
+    assert stored == result.summary()
+    assert stored["notes"] == ["Column id was left out.", "Try rank 3."]
+    assert (stored["shape"], stored["last_column"], stored["unexplained_rows"]) == ([4, 3], "c", 1)
