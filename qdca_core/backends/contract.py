@@ -110,6 +110,8 @@ class Backend(ABC, Generic[Native]):
     """The config string that it was made from, if any."""
     calibration: devices.Calibration | None = None
     """A noisy backend's layout and error rates, if it knows them."""
+    noise_description: str = ""
+    """How a simulated device's errors are modelled, in a few words for reports."""
     min_fidelity: float = devices.DEFAULT_MIN_FIDELITY
     """With a calibration, a circuit is refused if a smaller share of its shots is error-free."""
     checks_placed_circuits: bool = False

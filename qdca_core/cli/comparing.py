@@ -13,10 +13,10 @@ from rich.text import Text
 
 from qdca_core.compare import Comparison, formatting, tables, verdicts
 from qdca_core.compare.reporting import PAGE
+from qdca_core.compare.summary import Group, Summary
 
-# Columns of the table of cells, and of the table of verdicts.
-_ALSO_NARROW = ("Fidelity", "Accepted", "2q gates", "Run (s)")
-_ONLY_WIDE = ("Fidelity", "Seconds")
+_ALSO_NARROW = ("fidelity", "acceptance", "two_qubit_gates", "running_seconds")
+_JOBS_ALSO_NARROW = ("anchors_found", "error", "shots", "rows_checked", "price_usd")
 _ROOM_FOR_ALL = 150
 
 
@@ -49,29 +49,36 @@ def print_table(rows: Sequence[Mapping[str, str]]) -> None:
 
 
 def print_comparison(comparison: Comparison, out: Path) -> None:
-    """Every cell, then why some have no result, then the verdicts."""
-    console, problems = _console(), []
-    wide = console.width >= _ROOM_FOR_ALL
-    headings = [name for name in tables.headings(comparison) if wide or name in _ALSO_NARROW]
-    table = _table(["Case and backend", *headings])
-    for caption, pairs in tables.by_case(comparison).items():
-        table.add_row(Text(caption, "bold"))
-        for series, cell in pairs:
-            name, record = formatting.name(series), cell.record
-            if details := tables.details(cell):
-                table.add_row(Text(f"  {name}"), *(details[heading] for heading in headings))
-            else:
-                table.add_row(Text(f"  {name}"), record.status)
-                problems.append(f"{name}, {caption}: {formatting.printable(record.reason)}")
-    console.print(table)
-    if problems:
-        print("", *problems, sep="\n")
-    print()
-    summaries = (tables.summary(series).items() for series in comparison.series)
-    print_table([{k: v for k, v in line if wide or k not in _ONLY_WIDE} for line in summaries])
+    """Each case's scores, the whole jobs, and then the verdicts."""
+    summary = Summary(comparison)
+    _print_groups("Case and backend", summary.groups, _ALSO_NARROW)
+    _print_groups("Whole job and backend", summary.job_groups, _JOBS_ALSO_NARROW)
+    print_table([tables.verdict_line(series, summary.groups) for series in comparison.series])
+    if warning := tables.unlike_noise_models(comparison.series):
+        print(f"\n{warning}")
     rate = f"{verdicts.FALSE_ALARM_RATE:.0%}"
     print(f"\nA correct backend is called distinguishable in at most {rate} of comparisons.")
     print(f"Report: {out / PAGE}")
+
+
+def _print_groups(title: str, groups: Sequence[Group], also_narrow: Sequence[str]) -> None:
+    """The groups' values, and then why some backends have none."""
+    if not groups:
+        return
+    console, problems = _console(), []
+    wide = console.width >= _ROOM_FOR_ALL
+    names = [name for name in tables.quantities(groups) if wide or name in also_narrow]
+    table = _table([title, *(tables.COLUMNS[name][0] for name in names)])
+    for group in groups:
+        table.add_row(Text(group.caption, "bold"))
+        for series, cells in group.cells.items():
+            texts = tables.line(group, series, names) or [cells[0].record.status]
+            table.add_row(Text(f"  {formatting.name(series)}"), *map(Text, texts))
+        for series, cell in group.failures():
+            reason = formatting.printable(cell.record.reason)
+            problems.append(f"{formatting.name(series)}, {group.caption}: {reason}")
+    console.print(table)
+    print(*(["", *problems, ""] if problems else []), sep="\n")
 
 
 def _table(headings: list[str]) -> Table:

@@ -3,22 +3,19 @@
 import platform
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from time import perf_counter
+from statistics import median
 from typing import Any
 
 import numpy as np
 
-from qdca_core import anchoring
 from qdca_core.backends.config import BackendSpec
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import SpendingCapError
-from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import installed_plugins, load_backend
-from qdca_core.backends.sampler import unit_directions
-from qdca_core.compare import inputs
-from qdca_core.compare.records import Case, Measurement, Record, Status, digest
+from qdca_core.compare.measuring import Subject, run_whole_job, sample_circuits
+from qdca_core.compare.records import Case, NoiseModel, Record, Status, digest
 from qdca_core.errors import InputError, QDCAError, UnsupportedOperationError
-from qdca_core.execution import Runner, SampleRequest, SharedCap, open_run, submitted_resources
+from qdca_core.execution import SharedCap, open_run
 from qdca_core.installation import versions
 from qdca_core.io import Dataset
 
@@ -32,6 +29,23 @@ def versions_behind(backend: Backend[Any]) -> dict[str, str]:
     """Of the core, the backend's plugin and its SDK."""
     point = installed_plugins().get(BackendSpec.parse(backend.name).plugin)
     return versions(*([point.dist.name] if point and point.dist else []), *backend.packages)
+
+
+def noise_model_of(backend: Backend[Any]) -> NoiseModel | None:
+    if not backend.capabilities.noisy:
+        return None
+    unstated = "the device's own" if backend.capabilities.paid else "not stated"
+    description = backend.noise_description or unstated
+    if (known := backend.calibration) is None:
+        return NoiseModel(description=description)
+    return NoiseModel(
+        description=description,
+        source=f"{known.device}: {known.source}",
+        nominal=known.nominal,
+        two_qubit_error=median(known.two_qubit_errors.values() or [0.0]),
+        one_qubit_error=median(known.one_qubit_errors.values()),
+        readout_error=known.median_readout_error,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,51 +99,21 @@ def run_cell(
 
     try:
         backend = loaded or load_backend(assignment.backend)
-        results["versions"] = versions_behind(backend)
-        case.options.check_shape(case.size[:2])
-        with open_run(backend, identity, case.seed, shared_cap=cap) as runner:
+        results |= {"versions": versions_behind(backend), "paid": backend.capabilities.paid}
+        mitigate = case.mitigate or ("readout" if case.whole_job else "none")
+        with open_run(backend, identity, case.seed, mitigate=mitigate, shared_cap=cap) as runner:
+            results["noise_model"] = noise_model_of(backend)
+            subject = Subject.of(case, assignment.dataset)
             try:
-                measurement = _measure(assignment, runner)
+                if case.whole_job:
+                    results["whole_job"] = run_whole_job(subject, runner)
+                else:
+                    rng = np.random.default_rng(assignment.sampling_seed)
+                    results["measurement"] = sample_circuits(subject, runner, rng)
             finally:
                 results["cost_usd"] = runner.spent_usd
+            if runner.refusal:  # a search that the cap cut short is to be resumed, not kept
+                raise runner.refusal
     except Exception as error:
-        return assignment.failure(error, **results)
-    return assignment.record("done", measurement=measurement, **results)
-
-
-def _measure(assignment: Assignment, runner: Runner) -> Measurement:
-    case, dataset = assignment.case, assignment.dataset
-    if dataset is None:
-        matrix, planted = inputs.generated(case.size, case.noise, case.seed)
-        problem = anchoring.prepare(matrix, case.size.rank)
-    else:
-        problem, planted = anchoring.prepare(dataset.values, case.size.rank, dataset.usable), None
-    step = anchoring.divide_step(problem, runner.backend, case.options)
-    directions = inputs.directions(step.matrix, case.directions, case.seed)
-    units = unit_directions(directions, step.matrix.shape[1])
-    resources, lowering_seconds = None, 0.0
-    if not runner.closed_form:
-        started = perf_counter()
-        runner.compile(step)
-        lowering_seconds = perf_counter() - started
-        resources = submitted_resources(runner.backend, step)
-    # Before the run, so that nothing is paid for that could not be scored.
-    exact = ReferenceBackend().kept_probabilities(step, units).clip(0)
-    started = perf_counter()
-    rng = np.random.default_rng(assignment.sampling_seed)
-    [samples] = runner.sample([SampleRequest(step, units, case.shots)], rng)
-    running_seconds = perf_counter() - started
-    return Measurement(
-        counts=samples.raw_counts.tolist(),
-        shots=samples.shots.tolist(),
-        exact=exact.tolist(),
-        anchors=None if planted is None else planted.tolist(),
-        clock_qubits=step.clock.qubits if step.clock else None,
-        steps=None if step.simulation == "exact" else step.steps,
-        qubits=resources.qubits if resources else None,
-        two_qubit_gates=resources.two_qubit_gates if resources else None,
-        depth=resources.depth if resources else None,
-        lowering_seconds=lowering_seconds,
-        running_seconds=running_seconds,
-        job_ids=list(samples.job_ids),
-    )
+        return assignment.failure(error, **results | {"whole_job": None, "measurement": None})
+    return assignment.record("done", **results)

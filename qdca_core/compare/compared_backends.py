@@ -2,20 +2,22 @@
 
 import inspect
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
+from importlib.metadata import PackageNotFoundError
 from numbers import Number
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from qdca_core.backends.config import BackendSpec
-from qdca_core.backends.contract import Backend, Capabilities
+from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import LIMIT_OPTIONS
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
 from qdca_core.compare.cells import Assignment, this_machine, versions_behind
-from qdca_core.compare.comparison import CONTROL, REFERENCE
-from qdca_core.compare.records import Case, digest
+from qdca_core.compare.records import CONTROLS, REFERENCE, Case, Record, digest
 from qdca_core.errors import BackendError, InputError, MissingDependencyError
 from qdca_core.execution import device_identity
 from qdca_core.installation import versions
@@ -26,25 +28,30 @@ _PLAIN = re.compile(r"true|false|-?\d{1,9}(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ComparedBackend:
-    """A backend in a comparison. If it cannot be loaded, `backend` is None."""
+    """A backend in a comparison."""
 
     name: str
     given: str | Backend[Any]
-    backend: Backend[Any] | None
     versions: dict[str, str]
+    noisy: bool = False
+    paid: bool = False
+    loaded: Backend[Any] | None = None
 
-    @property
-    def capabilities(self) -> Capabilities:
-        return self.backend.capabilities if self.backend else Capabilities()
+    @cached_property
+    def backend(self) -> Backend[Any] | None:
+        """None if it cannot be loaded, which each of its cells then reports."""
+        with suppress(BackendError, MissingDependencyError):
+            return self.loaded or load_backend(self.given)
+        return None
 
     @property
     def stays_in_parent(self) -> bool:
         """Money is spent only where the user can be asked, and objects need not be picklable."""
-        return self.capabilities.paid or not isinstance(self.given, str)
+        return self.paid or not isinstance(self.given, str)
 
     def key(self, case: Case) -> str:
         """What makes a cell the same as a stored one."""
-        if self.capabilities.paid and self.backend:
+        if self.paid and self.backend:
             # Without the versions: an upgrade is no reason to pay for a result again.
             who = device_identity(self.backend) if self.backend.spec else self.name
             return digest(who, case.identity)
@@ -64,18 +71,27 @@ class ComparedBackend:
 
 
 def load_all(
-    backends: str | Backend[Any] | Iterable[str | Backend[Any]] | None,
+    backends: object, error_rates: Sequence[float] = (), records: Iterable[Record] = ()
 ) -> list[ComparedBackend]:
-    """The reference, the backends that were asked for, and the control, each once."""
+    """The reference, the backends that were asked for, and the controls, each once.
+
+    With `error_rates`, each of the backends is entered once for each two-qubit error rate.
+    """
     if backends is None:
         backends = [plugin for plugin in OUR_PLUGINS if plugin in installed_plugins()]
-    asked = (
-        backends if isinstance(backends, Iterable) and not isinstance(backends, str) else [backends]
-    )
+    several = isinstance(backends, Collection | Iterator) and not isinstance(backends, str)
+    asked: list[Any] = list(cast(Iterable[Any], backends)) if several else [backends]
+    if error_rates:
+        asked = [_with_error_rate(given, rate) for given in asked for rate in error_rates]
+    known = {r.backend: r for r in sorted(records, key=lambda r: r.finished) if r.result}
     compared: dict[str, ComparedBackend] = {}
-    for each in map(_load, (REFERENCE, *asked, CONTROL)):
-        first = compared.setdefault(each.name, each)
-        if first.given != each.given:
+    for given in (
+        REFERENCE,
+        *(one for one in asked if one not in CONTROLS),
+        *(c for c in CONTROLS if c in installed_plugins()),
+    ):
+        each = _remembered(given, known) or _load(given)
+        if compared.setdefault(each.name, each).given != each.given:
             raise InputError(
                 f"two backends are both called {each.name}: leave one out, "
                 "or set `spec` on a backend object to name it"
@@ -83,18 +99,38 @@ def load_all(
     return list(compared.values())
 
 
-def _load(given: str | Backend[Any]) -> ComparedBackend:
+def _with_error_rate(given: object, rate: float) -> str:
+    if not isinstance(given, str):
+        raise InputError("error_rate needs config strings of simulators, not backend objects")
+    if given in (REFERENCE, *CONTROLS):
+        return given
+    # A sweep is meant to reach the rates at which only noise is left.
+    floor = "" if "min_fidelity" in BackendSpec.parse(given).options else "&min_fidelity=0"
+    return f"{given}{'&' if '?' in given else '?'}two_qubit_error={rate:g}{floor}"
+
+
+def _remembered(given: object, known: dict[str, Record]) -> ComparedBackend | None:
+    """A free backend as its stored cells describe it, which spares importing its SDK."""
+    if isinstance(given, str) and (record := known.get(_canonical(given, private=False))):
+        with suppress(PackageNotFoundError):
+            current = versions(*record.versions.keys() - {"python"})
+            if record.paid is False and current == record.versions:
+                noisy = record.noise_model is not None
+                return ComparedBackend(record.backend, given, record.versions, noisy)
+    return None
+
+
+def _load(given: Any) -> ComparedBackend:
     """A wrong name or option is an error. A plugin that is absent or broken fails cell by cell."""
     try:
         backend = load_backend(given)
     except (BackendError, MissingDependencyError):
-        return ComparedBackend(_canonical(str(given), private=True), given, None, versions())
-    name = (
-        _canonical(backend.spec, private=device_identity(backend) is not None)
-        if backend.spec
-        else _described(backend)
+        return ComparedBackend(_canonical(str(given), private=True), given, versions())
+    private, traits = device_identity(backend) is not None, backend.capabilities
+    name = _canonical(backend.spec, private) if backend.spec else _described(backend)
+    return ComparedBackend(
+        name, given, versions_behind(backend), traits.noisy, traits.paid, backend
     )
-    return ComparedBackend(name, given, backend, versions_behind(backend))
 
 
 def _canonical(text: str, private: bool) -> str:

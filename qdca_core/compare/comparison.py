@@ -1,5 +1,6 @@
 """Records merged and scored: what every table and plot is made from."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,14 +9,28 @@ from typing import Any, overload
 import numpy as np
 
 from qdca_core.compare import verdicts
-from qdca_core.compare.records import Case, Measurement, Record, digest
+from qdca_core.compare.records import (
+    CONTROLS,
+    REFERENCE,
+    Case,
+    Measurement,
+    NoiseModel,
+    Record,
+    WholeJob,
+    digest,
+)
 from qdca_core.compare.scores import Scores, score
 from qdca_core.ir import Array
 
-REFERENCE, CONTROL = "numpy", "uniform"
-
-_SCORES = ("fidelity", "acceptance", "top_row", "anchors")
-_MEASURED = ("qubits", "two_qubit_gates", "depth", "lowering_seconds", "running_seconds")
+SCORES = ("fidelity", "acceptance", "top_row", "anchors")
+MEASURED = (
+    "qubits",
+    "two_qubit_gates",
+    "depth",
+    "fit_error",
+    "lowering_seconds",
+    "running_seconds",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,23 +38,27 @@ class Cell:
     """A record, with its scores if it has counts."""
 
     record: Record
+    repeat: int = 0
+    """How many earlier cells of its series ran the same case."""
 
     @cached_property
     def scores(self) -> Scores | None:
+        """Of the mitigated counts, if there are any. The same record always scores the same."""
         if (measured := self.record.measurement) is None:
             return None
+        raw, shots, exact = _arrays(measured)
+        counts = raw if measured.mitigated is None else np.array(measured.mitigated)
         anchors = None if measured.anchors is None else np.array(measured.anchors)
-        return score(*_arrays(measured), anchors, self.case.size.rank, self._rng(measured))
+        rng = np.random.default_rng(int(digest(self.record.sampling_seed, measured.counts), 16))
+        return score(counts, shots, exact, anchors, self.case.size.rank, rng, measured.heights)
 
     @cached_property
     def departures(self) -> Array | None:
+        """Always of the raw counts."""
         if (measured := self.record.measurement) is None:
             return None
-        return verdicts.departures(*_arrays(measured), self._rng(measured))
-
-    def _rng(self, measured: Measurement) -> np.random.Generator:
-        """The same record always scores the same, and two runs of a cell are independent."""
-        return np.random.default_rng(int(digest(self.record.sampling_seed, measured.counts), 16))
+        seed = int(digest(self.case.identity, self.repeat), 16)
+        return verdicts.departures(*_arrays(measured), seed)
 
     @property
     def case(self) -> Case:
@@ -52,16 +71,27 @@ class Series:
 
     label: str
     cells: list[Cell]
+    job_cells: list[Cell]
     p_value: float | None
     """None if no cell has counts."""
 
     @property
     def first(self) -> Record:
-        return self.cells[0].record
+        return (self.cells or self.job_cells)[0].record
 
     @property
     def is_baseline(self) -> bool:
-        return self.first.backend in (REFERENCE, CONTROL)
+        return self.first.backend == REFERENCE or self.is_control
+
+    @property
+    def is_control(self) -> bool:
+        return self.first.backend in CONTROLS
+
+    @property
+    def noise_model(self) -> NoiseModel | None:
+        """As of its latest cell that has one."""
+        records = [c.record for c in (*self.cells, *self.job_cells) if c.record.noise_model]
+        return max(records, key=lambda record: record.finished).noise_model if records else None
 
     @property
     def distinguishable(self) -> bool | None:
@@ -76,20 +106,23 @@ class Series:
 class Comparison(Sequence[dict[str, Any]]):
     """One flat dictionary per cell, so `pandas.DataFrame(comparison)` is the whole table.
 
-    `records` has the raw counts, and `series` each backend's verdict.
+    `records` has the raw counts, and `series` each backend's verdict. `whole_jobs` is a table of
+    the same kind, with one row for each search that a backend ran by itself.
     """
 
     def __init__(self, records: Iterable[Record]) -> None:
-        self.records = sorted(_current(records), key=_reading_order)
+        current = sorted(_current(records), key=_reading_order)
+        self.records = [record for record in current if not record.case.whole_job]
         groups: dict[tuple[str, str, str], list[Record]] = {}
-        for record in sorted(self.records, key=_backend_order):
+        for record in sorted(current, key=_backend_order):
             origin = (record.backend, record.machine, digest(record.versions))
             groups.setdefault(origin, []).append(record)
         firsts = [group[0] for group in groups.values()]
         self.series = [_series(_label(group[0], firsts), group) for group in groups.values()]
-        pairs = [(series, cell) for series in self.series for cell in series.cells]
-        self.cells = sorted(pairs, key=lambda pair: _reading_order(pair[1].record))
+        self.cells = _in_reading_order((s, cell) for s in self.series for cell in s.cells)
+        self.job_cells = _in_reading_order((s, cell) for s in self.series for cell in s.job_cells)
         self._rows = [_row(series, cell) for series, cell in self.cells]
+        self.whole_jobs = [_row(series, cell) for series, cell in self.job_cells]
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -115,22 +148,27 @@ def _current(records: Iterable[Record]) -> list[Record]:
     latest: dict[object, Record] = {}
     for record in sorted(records, key=lambda record: record.finished):
         latest[record.backend, record.machine, record.case.identity] = record
-        if measured := record.measurement:
-            results[record.key, record.machine, digest(record.versions, measured.counts)] = record
-    return [*results.values(), *(record for record in latest.values() if not record.measurement)]
+        if result := record.result:
+            content = result.counts if isinstance(result, Measurement) else result.seconds
+            results[record.key, record.machine, digest(record.versions, content)] = record
+    return [*results.values(), *(record for record in latest.values() if not record.result)]
+
+
+def _in_reading_order(pairs: Iterable[tuple[Series, Cell]]) -> list[tuple[Series, Cell]]:
+    return sorted(pairs, key=lambda pair: _reading_order(pair[1].record))
 
 
 def _reading_order(record: Record) -> tuple[object, ...]:
     case = record.case
     sizes = (case.method, case.simulation, case.clock_qubits or 0, case.steps or 0)
-    circuit = (*sizes, str(case.options))
+    circuit = (*sizes, str(case.options), case.mitigate or "", case.tile_rows or 0)
     run = (case.directions, case.shots, case.seed)
     return (case.size, case.matrix or "", case.noise, *circuit, *run, case.inputs_hash)
 
 
 def _backend_order(record: Record) -> tuple[object, ...]:
-    """The reference first and the control last, so that they bracket the rest."""
-    return record.backend != REFERENCE, record.backend == CONTROL, record.backend, record.machine
+    """The reference first and the controls last, so that they bracket the rest."""
+    return record.backend != REFERENCE, record.backend in CONTROLS, record.backend, record.machine
 
 
 def _label(record: Record, firsts: list[Record]) -> str:
@@ -147,35 +185,47 @@ def _label(record: Record, firsts: list[Record]) -> str:
 
 
 def _series(label: str, records: list[Record]) -> Series:
-    cells = [Cell(record) for record in records]
+    cells, jobs, runs = list[Cell](), list[Cell](), Counter[Case]()
+    for record in records:
+        (jobs if record.case.whole_job else cells).append(Cell(record, runs[record.case]))
+        runs[record.case] += 1
     tested = [cell.departures for cell in cells if cell.departures is not None]
-    return Series(label, cells, verdicts.p_value(tested) if tested else None)
+    return Series(label, cells, jobs, verdicts.p_value(tested) if tested else None)
 
 
 def _row(series: Series, cell: Cell) -> dict[str, Any]:
-    record, case, measured = cell.record, cell.case, cell.record.measurement
+    record, case = cell.record, cell.case
     row: dict[str, Any] = {"series": series.label, "backend": record.backend}
     row |= {"matrix": case.matrix, **case.size._asdict()}
-    row |= case.model_dump(exclude={"matrix", "size", "inputs_hash"})
-    if measured:
-        row |= {"clock_qubits": measured.clock_qubits, "steps": measured.steps}
+    row |= case.model_dump(exclude={"matrix", "size", "inputs_hash", "whole_job"})
     row |= {"status": record.status, "reason": record.reason}
-    for name in _SCORES:
-        interval = getattr(cell.scores, name, None) or (None, None, None)
-        row |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
-    row["kept"] = sum(map(sum, measured.counts)) if measured else None
-    row |= {name: getattr(measured, name, None) for name in _MEASURED}
+    if case.whole_job:
+        del row["directions"]
+        row |= {name: getattr(record.whole_job, name, None) for name in WholeJob.model_fields}
+        row["anchors"] = " ".join(map(str, row["anchors"] or ()))
+    else:
+        row |= _scored(series, cell)
     return row | {
         "cost_usd": record.cost_usd,
-        "distinguishable": series.distinguishable,
-        "p_value": series.p_value,
-        "job_ids": " ".join(measured.job_ids) if measured else "",
+        "job_ids": " ".join(record.result.job_ids) if record.result else "",
         "machine": record.machine,
         "versions": versions_text(record),
         "inputs_hash": case.inputs_hash,
         "key": record.key,
         "finished": record.finished.isoformat(timespec="seconds"),
     }
+
+
+def _scored(series: Series, cell: Cell) -> dict[str, Any]:
+    measured, row = cell.record.measurement, dict[str, Any]()
+    if measured:
+        row |= {"clock_qubits": measured.clock_qubits, "steps": measured.steps}
+    for name in SCORES:
+        interval = getattr(cell.scores, name, None) or (None, None, None)
+        row |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
+    row["kept"] = sum(map(sum, measured.counts)) if measured else None
+    row |= {name: getattr(measured, name, None) for name in MEASURED}
+    return row | {"distinguishable": series.distinguishable, "p_value": series.p_value}
 
 
 def versions_text(record: Record) -> str:

@@ -1,4 +1,4 @@
-"""The look that every plot shares, and turning one into SVG."""
+"""The look of the plots that `reproduce` draws, and turning one into SVG."""
 
 import io
 import warnings
@@ -9,11 +9,9 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from qdca_core.compare.charts import FAINT
+
 WIDTH = 10.0  # inches
-INK, FAINT = "#1c2430", "#9aa3ad"
-# Okabe and Ito's palette, which stays distinct under colour blindness.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-MARKERS = "os^DvP<h>X*"
 
 _STYLE = {
     "text.parse_math": False,  # a label with two dollar signs is still a label

@@ -1,9 +1,9 @@
 """How cases, scores and verdicts are put into words, alike in the terminal, plots and the page."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from qdca_core.compare.comparison import CONTROL, REFERENCE, Series
-from qdca_core.compare.records import Case
+from qdca_core.compare.comparison import Series
+from qdca_core.compare.records import CONTROLS, REFERENCE, Case
 from qdca_core.compare.scores import Interval
 from qdca_core.compare.verdicts import SIMULATIONS
 
@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 
 def problem(case: Case) -> str:
     rows, columns, rank = case.size
-    shape = f"{rows}\N{MULTIPLICATION SIGN}{columns}, rank {rank}"
+    shape = f"{rows:,}\N{MULTIPLICATION SIGN}{columns:,}, rank {rank}"
     if case.matrix is None:
         return shape
     return f"{printable(case.matrix)} [{case.inputs_hash[:6]}], {shape}"
@@ -36,30 +36,30 @@ def settings(case: Case) -> list[str]:
         exclude_defaults=True, exclude={"method", "clock_qubits", "simulation", "steps"}
     )
     phrases += [f"{name.replace('_', ' ')} {value}" for name, value in others.items()]
+    if case.mitigate:
+        phrases.append({"readout": "readout mitigated", "none": "unmitigated"}[case.mitigate])
+    if case.tile_rows:
+        phrases.append(f"tiles of {case.tile_rows} rows")
     if case.matrix is None:
         phrases.append(f"data noise {case.noise:g}" if case.noise else "noise-free data")
-    return [*phrases, counted(case.directions, "direction"), f"{counted(case.shots, 'shot')} each"]
+    if case.whole_job:
+        return phrases
+    circuits = f"{'up to ' if case.tile_rows else ''}{counted(case.directions, 'circuit')}"
+    return [*phrases, circuits, f"{counted(case.shots, 'shot')} each"]
 
 
 class Captions:
     """Names each of a set of cases by what sets it apart; `shared` is what they all have."""
 
     def __init__(self, cases: Iterable[Case]) -> None:
-        first, *others = distinct = list(dict.fromkeys(cases))
-        rest = [settings(case) for case in others]
-        self.shared = [phrase for phrase in settings(first) if all(phrase in s for s in rest)]
+        distinct = list(dict.fromkeys(cases))
+        every = [settings(case) for case in distinct] or [[]]
+        self.shared = [phrase for phrase in every[0] if all(phrase in each for each in every)]
         self.seeds = sorted({case.seed for case in distinct})
-        # Two versions of the generator can make different matrices from one seed.
-        recipes = {(problem(c), c.noise, c.seed, c.inputs_hash) for c in distinct}
-        self._needs_hashes = len({recipe[:3] for recipe in recipes}) < len(recipes)
-
-    def setting(self, case: Case) -> str:
-        return ", ".join(phrase for phrase in settings(case) if phrase not in self.shared)
 
     def case(self, case: Case) -> str:
-        seed = f"seed {case.seed}" if len(self.seeds) > 1 else ""
-        matrix = f"matrix {case.inputs_hash[:6]}" if self._needs_hashes else ""
-        return ", ".join(filter(None, [problem(case), self.setting(case), seed, matrix]))
+        """The same for all seeds."""
+        return ", ".join([problem(case), *(p for p in settings(case) if p not in self.shared)])
 
 
 def counted(number: int, noun: str) -> str:
@@ -67,8 +67,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def name(series: Series) -> str:
-    role = {REFERENCE: " (reference)", CONTROL: " (control)"}.get(series.first.backend, "")
-    return printable(series.label) + role
+    role = {REFERENCE: " (reference)", **dict.fromkeys(CONTROLS, " (control)")}
+    return printable(series.label) + role.get(series.first.backend, "")
 
 
 def verdict(series: Series) -> str:
@@ -84,34 +84,27 @@ def p_value(series: Series) -> str:
     return f"{'≤ ' if least else ''}{series.p_value:.3f}"
 
 
-def fidelity_range(series: Series) -> str:
-    """The best and the worst fidelity, each with its problem."""
-    scored = [
-        (c.scores.fidelity.value, problem(c.case))
-        for c in series.cells
-        if c.scores and c.scores.fidelity
-    ]
-    if not scored:
-        return "undefined"
-    best, worst = (f"{value:z.2f}" for value, _ in (max(scored), min(scored)))
-    if best == worst:
-        return best
-    return f"{best} at best ({max(scored)[1]}) and {worst} at worst ({min(scored)[1]})"
-
-
-def fidelity(interval: Interval | None) -> str:
-    if interval is None:
-        return ABSENT
+def fidelity(interval: Interval) -> str:
     return f"{interval.value:z.3f} ± {interval.high - interval.value:.3f}"
 
 
 def share(interval: Interval, digits: int = 0) -> str:
-    value, low, high = (f"{100 * bound:.{digits}f}" for bound in interval)
+    value, low, high = (f"{100 * min(max(bound, 0), 1):.{digits}f}" for bound in interval)
     return f"{value}% ({low}\N{EN DASH}{high})"
 
 
-def whole(number: int | None) -> str:
-    return ABSENT if number is None else f"{number:,}"
+def ranged(write: Callable[[float], str], interval: Interval) -> str:
+    """A median, and its range if it has one."""
+    value, low, high = map(write, interval)
+    return value if low == high else f"{value} ({low}\N{EN DASH}{high})"
+
+
+def rate(error: float | None) -> str:
+    return ABSENT if error is None else f"{100 * error:.2g}%"
+
+
+def whole(number: float) -> str:
+    return f"{number:,.0f}"
 
 
 def seconds(duration: float) -> str:

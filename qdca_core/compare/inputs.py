@@ -1,56 +1,77 @@
-"""The cases of a plan, and their matrices and directions: the same for every backend."""
+"""The cases of a sweep, and their matrices and directions: the same for every backend."""
 
 import hashlib
+from functools import cache
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qdca_core import anchoring
 from qdca_core.compare.records import Case
-from qdca_core.compare.sweep import Size, Sweep
+from qdca_core.compare.sweep import LADDER, TALL, Size, Sweep
 from qdca_core.io import Dataset, as_dataset
 from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
 
+_ENTRIES_AT_ONCE = 1 << 22
 
-def supplied(matrix: object, rank: int | None, plan: Sweep) -> tuple[Sweep, Dataset]:
-    """The user's matrix, checked and dense, and `plan` with its size."""
+
+def supplied(matrix: object, rank: int | None, sweep: Sweep) -> tuple[Sweep, Dataset]:
+    """The user's matrix, checked, and `sweep` with its size."""
     dataset = as_dataset(matrix)
     rows, columns = dataset.values.shape
     size = Size(rows, columns, whole_number("the rank of a supplied matrix", rank))
-    plan.check(size)
+    sweep.check(size, tiled=True)
     anchoring.prepare(dataset.values, size.rank, dataset.usable)
-    dense = Dataset(np.array(dataset.dense(), np.float64, order="C"), source=dataset.source)
-    return plan.model_copy(update={"sizes": (size,)}), dense
+    return sweep.model_copy(update={"sizes": (size,)}), dataset
 
 
-def cases(plan: Sweep, noisy: bool, dataset: Dataset | None) -> list[Case]:
-    """Every distinct case of `plan`, the smallest problems first."""
-    for size in plan.sizes:
-        plan.check(size)
-    circuits, found = plan.circuits(noisy), []
-    for size, noise, seed in product(sorted(plan.sizes), plan.noise, plan.seeds):
-        if dataset is None:
-            # In single precision, since another BLAS may round the last digit another way.
-            name, values = None, generated(size, noise, seed)[0].astype("<f4")
-        else:
-            name, values = Path(str(dataset.source.get("path", "matrix"))).name, dataset.values
-        inputs_hash = hashlib.sha256(values.tobytes()).hexdigest()
-        found += [
-            Case(
-                matrix=name,
-                inputs_hash=inputs_hash,
-                size=size,
-                noise=noise,
-                directions=plan.directions,
-                shots=shots,
-                seed=seed,
-                **options.model_dump(),
-            )
-            for options, shots in product(circuits, plan.shots)
-        ]
+def cases(sweep: Sweep, noisy: bool, dataset: Dataset | None) -> list[Case]:
+    """Every distinct case of `sweep`: the smallest problems first, and the whole jobs last."""
+    for size in sweep.sizes:
+        sweep.check(size, tiled=dataset is not None)
+    runs: list[tuple[Size, dict[str, Any]]] = [
+        (size, {"directions": sweep.directions, "shots": shots, "tile_rows": height})
+        for size, shots in product(sorted(sweep.sizes), sweep.shots)
+        for height in ((None,) if dataset is None else sweep.tile_rows)
+    ]
+    if sweep.whole_job is not False:
+        sizes = [TALL] if sweep.sizes == LADDER else sorted(sweep.sizes)
+        runs += [(size, {"directions": 0, "shots": 0, "whole_job": True}) for size in sizes]
+    name = None if dataset is None else Path(str(dataset.source.get("path", "matrix"))).name
+    own_hash, generated_hash = "" if dataset is None else _hash_of(dataset), cache(_generated_hash)
+    found = [
+        Case(
+            matrix=name,
+            inputs_hash=own_hash or generated_hash(size, noise, seed),
+            size=size,
+            noise=noise,
+            seed=seed,
+            mitigate=mitigate,
+            **options.model_dump() | run,
+        )
+        for (size, run), noise, seed, options, mitigate in product(
+            runs, sweep.noise, sweep.seeds, sweep.circuits(noisy), sweep.mitigate
+        )
+    ]
     return list(dict.fromkeys(found))
+
+
+def _generated_hash(size: Size, noise: float, seed: int) -> str:
+    """In single precision, since another BLAS may round the last digit another way."""
+    return hashlib.sha256(generated(size, noise, seed)[0].astype("<f4").tobytes()).hexdigest()
+
+
+def _hash_of(dataset: Dataset) -> str:
+    """The same however the values are stored."""
+    values: Any = dataset.values
+    hashed, step = hashlib.sha256(), max(1, _ENTRIES_AT_ONCE // values.shape[1])
+    for start in range(0, values.shape[0], step):
+        block = values[start : start + step]
+        hashed.update(np.asarray(Dataset(block).dense(), "<f8").tobytes())
+    return hashed.hexdigest()
 
 
 def generated(size: Size, noise: float, seed: int) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.compare import drawing, inputs, tables
+from qdca_core.compare.charts import COLOURS, FAINT, INK
 from qdca_core.compare.scores import shares, top_rows
 from qdca_core.compare.store import claim
 from qdca_core.compare.sweep import Size, Sweep
@@ -177,12 +178,12 @@ def _draw(findings: list[Finding], figure: Figure) -> None:
         values = np.array([getattr(finding, field) for finding in findings], float)
         axes.plot(places, values, label=label, **style)
 
-    blue, red, green = drawing.COLOURS[:3]
-    line(chance, "anchor_found", "is any anchor", color=drawing.INK, marker="s")
-    line(chance, "top_row_found", "is the likeliest row", color=drawing.FAINT, marker="o")
+    blue, red, green = COLOURS[:3]
+    line(chance, "anchor_found", "is any anchor", color=INK, marker="s")
+    line(chance, "top_row_found", "is the likeliest row", color=FAINT, marker="o")
     chance.set(ylim=(0, 1), ylabel="Share of directions")
     chance.set_title("The most frequent of log₂²(n + m) kept shots")
-    line(shots, "theorem_shots", "Theorem 1 requires", color=drawing.INK, marker="^", ls="--")
+    line(shots, "theorem_shots", "Theorem 1 requires", color=INK, marker="^", ls="--")
     line(shots, "paper_shots", "Strategy paper needs", color=red, marker="s")
     line(shots, "promised_shots", "The paper promises", color=green, marker="v", ls="--")
     line(shots, "adaptive_shots", "Strategy adaptive needs", color=blue, marker="o")

@@ -3,18 +3,20 @@
 import hashlib
 import json
 from datetime import datetime
-from typing import Annotated, Final, Literal, Self
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 
 from qdca_core.compare.sweep import Size
-from qdca_core.options import DivideOptions, Method
+from qdca_core.options import DivideOptions, Method, Mitigation
 
-FORMAT: Final = 1
+FORMAT: Final = 2
+REFERENCE, CONTROLS = "numpy", ("leverage", "uniform")
 
 Status = Literal["done", "refused", "capped", "failed"]
 _Whole = Annotated[int, Field(ge=0)]
 _Amount = Annotated[float, Field(ge=0)]
+_Chance = Annotated[float, Field(ge=0, le=1 + 1e-6)]
 
 
 def digest(*parts: object) -> str:
@@ -43,6 +45,12 @@ class Case(DivideOptions, _Problem):
     directions: int
     shots: int
     seed: int
+    mitigate: Mitigation | None = None
+    """By default, samples are scored raw and a whole job mitigates as `factor` does."""
+    tile_rows: int | None = None
+    """If given, the circuits are those of the reference's run on tiles of this height."""
+    whole_job: bool = False
+    """The backend finds the anchors itself, so there are no `directions` and `shots`."""
 
     @property
     def options(self) -> DivideOptions:
@@ -60,34 +68,74 @@ class Measurement(_Stored):
     """What a backend returned, beside what it should have. Arrays are (directions, rows)."""
 
     counts: list[list[_Whole]] | list[list[_Amount]]
-    shots: list[Annotated[int, Field(ge=1)]]
-    exact: list[list[_Amount]]
+    shots: list[Annotated[int, Field(ge=1, le=10**18)]]
+    exact: list[list[_Chance]]
     """The reference's chance that a shot is kept and reads each row."""
+    mitigated: list[list[_Amount]] | None = None
+    heights: list[Annotated[int, Field(ge=1)]] | None = None
+    """The rows of each direction's tile. The entries past them are zero."""
     anchors: list[_Whole] | None
     """The planted anchors of a generated matrix."""
     clock_qubits: int | None
     steps: int | None
-    qubits: int | None
-    two_qubit_gates: int | None
-    depth: int | None
+    qubits: _Whole | None
+    two_qubit_gates: _Whole | None
+    depth: _Whole | None
+    fit_error: _Chance | None = None
     lowering_seconds: _Amount
     running_seconds: _Amount
     job_ids: list[str]
 
     @model_validator(mode="after")
-    def _is_rectangular(self) -> Self:
-        widths = {len(row) for row in (*self.counts, *self.exact)}
-        if not len(self.counts) == len(self.exact) == len(self.shots) or len(widths) != 1:
-            raise ValueError("counts, exact and shots differ in shape")
-        if any(anchor >= len(self.counts[0]) for anchor in self.anchors or ()):
+    def _is_possible(self) -> Self:
+        tables: list[Any] = [self.counts, self.mitigated or self.counts, self.exact]
+        lengths = {len(self.shots), len(self.heights or self.shots), *map(len, tables)}
+        widths = {len(row) for table in tables for row in table}
+        if len(lengths) != 1 or len(widths) != 1 or max(self.heights or [1]) > min(widths):
+            raise ValueError("counts, exact, shots and heights differ in shape")
+        if self.anchors is not None and max(self.anchors, default=min(widths)) >= min(widths):
             raise ValueError("an anchor is not a row")
+        if max(map(sum, self.exact)) > 1 + 1e-6:
+            raise ValueError("a direction's probabilities sum to more than 1")
+        for table in tables[:2]:
+            # Counts made from probabilities need not be whole, while `shots` is rounded.
+            if any(sum(row) > shots + 0.5 for row, shots in zip(table, self.shots, strict=True)):
+                raise ValueError("a direction has more counts than shots")
         return self
 
 
-class Record(_Stored):
-    """A finished cell. Without a `measurement`, `reason` says why."""
+class WholeJob(_Stored):
+    """What the search found on one backend, and what that took."""
 
-    format: Literal[1] = FORMAT
+    anchors: list[_Whole]
+    anchors_found: _Chance | None
+    """The share of a generated matrix's planted anchors."""
+    error: _Chance
+    converged: bool
+    shots: _Whole
+    circuits: _Whole
+    rows_checked: _Whole
+    price_usd: _Amount
+    """What the device charges, also where it was emulated."""
+    seconds: _Amount
+    job_ids: list[str]
+
+
+class NoiseModel(_Stored):
+    """A noisy backend's errors. Rates are medians, and None without a calibration."""
+
+    description: str
+    source: str = "not stated"
+    nominal: bool | None = None
+    two_qubit_error: _Chance | None = None
+    one_qubit_error: _Chance | None = None
+    readout_error: _Chance | None = None
+
+
+class Record(_Stored):
+    """A finished cell. Without a `measurement` or a `whole_job`, `reason` says why."""
+
+    format: Literal[1, 2] = FORMAT
     key: str
     backend: str
     case: Case
@@ -95,6 +143,10 @@ class Record(_Stored):
     status: Status
     reason: str = ""
     measurement: Measurement | None = None
+    whole_job: WholeJob | None = None
+    noise_model: NoiseModel | None = None
+    paid: bool | None = None
+    """Whether the backend costs money. Format 1 does not say."""
     cost_usd: _Amount = 0.0
     versions: dict[str, str]
     """Of the process that ran the cell."""
@@ -102,3 +154,15 @@ class Record(_Stored):
     """The machine that started the comparison; `worker` is the one that ran the cell."""
     worker: str
     finished: Annotated[datetime, AwareDatetime]
+
+    @property
+    def result(self) -> Measurement | WholeJob | None:
+        return self.whole_job if self.case.whole_job else self.measurement
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if (self.status == "done") != (self.result is not None):
+            raise ValueError(f"its status, {self.status}, does not fit its contents")
+        if not 1 <= self.case.size.rank <= self.case.size.rows:
+            raise ValueError(f"no matrix has the size {self.case.size}")
+        return self

@@ -4,17 +4,15 @@ from base64 import b64encode
 from os import PathLike
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
-from qdca_core.compare import formatting, scores, store, tables, verdicts
+from qdca_core.compare import charts, formatting, scores, store, tables, verdicts
 from qdca_core.compare.comparison import Comparison, versions_text
-from qdca_core.compare.figures import MOST_BARS, Plots
+from qdca_core.compare.summary import Summary
 from qdca_core.errors import InputError
 from qdca_core.io import write_atomically
 
-PAGE, TABLE = "report.html", "results.csv"
-PLOTS = ("fidelity", "gates", "time", "distributions")
-FILES = (PAGE, TABLE, *(f"{name}.svg" for name in PLOTS))
+PAGE, TABLE, JOBS_TABLE = "report.html", "results.csv", "whole_jobs.csv"
+CHARTS = ("whole_job", "fidelity", "gates", "time", "distributions")
+FILES = (PAGE, TABLE, JOBS_TABLE, *(f"{name}.svg" for name in CHARTS))
 
 
 def report(*directories: str | PathLike[str], out: str | PathLike[str] | None = None) -> Comparison:
@@ -32,38 +30,34 @@ def report(*directories: str | PathLike[str], out: str | PathLike[str] | None = 
 
 def write_report(comparison: Comparison, directory: Path) -> None:
     store.claim(directory, FILES)
-    write_atomically(directory / TABLE, tables.as_csv(comparison))
-    plots = Plots(comparison)
-    drawn = plots.all()
-    for name in PLOTS:
-        if name in drawn:
-            write_atomically(directory / f"{name}.svg", drawn[name])
-        else:  # an earlier report's plot would pass for this one's
-            (directory / f"{name}.svg").unlink(missing_ok=True)
-    write_atomically(directory / PAGE, _page(comparison, plots, drawn))
+    summary = Summary(comparison)
+    drawn = charts.draw(summary)
+    texts = {f"{name}.svg": svg for name, svg in drawn.items()} | {PAGE: _page(summary, drawn)}
+    for name, rows in ((TABLE, comparison), (JOBS_TABLE, comparison.whole_jobs)):
+        texts[name] = tables.as_csv(rows) if rows else ""
+    for name in FILES:
+        if texts.get(name):
+            write_atomically(directory / name, texts[name])
+        else:  # an earlier report's file would pass for this one's
+            (directory / name).unlink(missing_ok=True)
 
 
-def _page(comparison: Comparison, plots: Plots, drawn: dict[str, str]) -> str:
-    environment = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    days = sorted({f"{record.finished:%Y-%m-%d}" for record in comparison.records})
-    return environment.get_template(PAGE).render(
+def _page(summary: Summary, drawn: dict[str, str]) -> str:
+    comparison = summary.comparison
+    cells = [cell for _, cell in (*comparison.cells, *comparison.job_cells)]
+    days = sorted({f"{cell.record.finished:%Y-%m-%d}" for cell in cells})
+    template = charts.templates().get_template(PAGE)
+    return template.render(
         comparison=comparison,
+        summary=summary,
         tested=[series for series in comparison.series if not series.is_baseline],
-        cases=tables.by_case(comparison),
-        columns=tables.headings(comparison),
+        matrices=list(dict.fromkeys(cell.case.matrix for cell in cells)),
         dates=" to ".join(dict.fromkeys([days[0], days[-1]])),
-        plots=plots,
         images={name: b64encode(svg.encode()).decode() for name, svg in drawn.items()},
-        most_bars=MOST_BARS,
         confidence=f"{scores.CONFIDENCE:.0%}",
         false_alarms=f"{verdicts.FALSE_ALARM_RATE:.0%}",
         simulations=verdicts.SIMULATIONS,
+        charts=charts,
         tables=tables,
         formatting=formatting,
         versions_text=versions_text,

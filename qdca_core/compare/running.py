@@ -1,11 +1,11 @@
 """Running a comparison: find the missing cells, hand them out, store each as it arrives."""
 
 from collections.abc import Iterable
-from math import ceil
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from qdca_core.api.estimate import estimate
 from qdca_core.backends.contract import Backend
 from qdca_core.compare import inputs
 from qdca_core.compare.cells import run_cell
@@ -19,7 +19,7 @@ from qdca_core.compare.reporting import FILES, write_report
 from qdca_core.compare.store import Store, claim
 from qdca_core.compare.sweep import Sweep, read_plan
 from qdca_core.errors import InputError
-from qdca_core.execution import SharedCap, ask_for_cap, checked_cap
+from qdca_core.execution import SharedCap, ask_for_cap, checked_cap, quote
 from qdca_core.io import Dataset
 
 
@@ -36,7 +36,7 @@ def compare(
     progress: Progress | None = None,
     **sweep: object,
 ) -> Comparison:
-    """Run the same problems on each backend, the reference and the uniform control.
+    """Run the same problems on each backend, the reference and the two controls.
 
     Args:
         backends: Config strings or backend objects; by default the installed local simulators.
@@ -50,26 +50,42 @@ def compare(
         max_cost: The most that all paid backends together may spend, in US dollars.
         progress: Called with the cells finished, all the cells, and the newest record (None at
             the start).
-        **sweep: `sizes`, `noise`, `shots`, `seeds` and the circuit options,
-            each one value or a list; and the number of `directions`.
+        **sweep: `sizes`, `noise`, `shots`, `seeds`, `mitigate`, `error_rate`, `tile_rows` and the
+            circuit options, each one value or a list; the number of `directions`; and `whole_job`,
+            which by default is run on the backends that cost nothing.
     """
     settings = (read_plan(Path(plan)) if plan is not None else {}) | sweep
     listed: Any = settings.pop("backends", None)
     planned, dataset = _settle(settings, matrix, rank)
-    compared = load_all(listed if backends is None else backends)
-    cases = inputs.cases(planned, any(e.capabilities.noisy for e in compared), dataset)
     store = Store(Path(out)) if out is not None else None
     records = {record.key: record for record in store.all()} if store else {}
-    finished = {key for key, record in records.items() if record.measurement}
-    missing = [(e, case) for case in cases for e in compared if e.key(case) not in finished]
-    cap = _agreed_cap(missing, compared, max_cost, sum(r.cost_usd for r in records.values()))
-    total = len(cases) * len(compared)
+    compared = load_all(
+        listed if backends is None else backends, planned.error_rate, records.values()
+    )
+    if "seeds" not in settings and any(each.paid for each in compared):
+        planned = planned.model_copy(update={"seeds": (0,)})
+    cases = inputs.cases(planned, any(each.noisy for each in compared), dataset)
+    cells = [
+        (each, case)
+        for case in cases
+        for each in compared
+        if planned.whole_job or not (case.whole_job and each.paid)
+    ]
+    finished = {key for key, record in records.items() if record.result}
+    missing = [(each, case) for each, case in cells if each.key(case) not in finished]
+    spent = sum(record.cost_usd for record in records.values())
+    cap, total = _agreed_cap(missing, compared, max_cost, spent, dataset), len(cells)
 
     with open_executor(jobs, scheduler) as executor:
         if out is not None:
             claim(Path(out), FILES)
         comparison_id = store.create() if store else None
-        key = comparison_id or digest([case.identity for case in cases])
+        if store and not comparison_id and any(each.paid for each, _ in missing):
+            raise InputError(
+                f"without {store.folder / 'comparison-id'} the jobs of unfinished cells cannot be "
+                "found, so nothing was sent. Restore the file, or delete it to pay for them anew"
+            )
+        key = comparison_id or digest([case.identity for case in cases if not case.whole_job])
         shared = None if cap is None else SharedCap(key, cap, _receipts(records.values()))
         with Collector(records, store, progress, total - len(missing), total) as collector:
             if executor is not None:
@@ -94,6 +110,10 @@ def _settle(
     if matrix is None:
         if rank is not None:
             raise InputError("rank goes with a supplied matrix; a size has its own, as in 16x8:3")
+        if "tile_rows" in settings:
+            raise InputError(
+                "tile_rows goes with a supplied matrix; a generated one is one circuit"
+            )
         return plan, None
     if settings.keys() & {"sizes", "noise"}:
         raise InputError("sizes and noise describe generated matrices, not a supplied one")
@@ -105,32 +125,37 @@ def _agreed_cap(
     compared: list[ComparedBackend],
     max_cost: float | None,
     spent: float,
+    dataset: Dataset | None,
 ) -> float | None:
     """The lowest cap that was given anywhere. A paid backend that has none needs a yes first."""
-    own = {
-        each.name: getattr(each.backend, "max_cost", None)
-        for each in compared
-        if each.capabilities.paid
-    }
+    own = {each.name: getattr(each.backend, "max_cost", None) for each in compared if each.paid}
     caps = [checked_cap(cap) for cap in (max_cost, *own.values()) if cap is not None]
-    paid = [(each, case) for each, case in missing if each.capabilities.paid]
+    paid = [(each, case) for each, case in missing if each.paid]
     if max_cost is None and any(own[each.name] is None for each, _ in paid):
         names = ", ".join(dict.fromkeys(each.name for each, _ in paid))
         what = f"{counted(len(paid), 'cell')} on {names}"
-        caps.append(ask_for_cap(what, sum(_price(*cell) for cell in paid), spent))
+        caps.append(ask_for_cap(what, sum(_price(*cell, dataset) for cell in paid), spent))
     return min(caps, default=None)
 
 
 def _receipts(records: Iterable[Record]) -> dict[str, float]:
     """What the finished cells cost. A folder can outlive its journal, or move to a new machine."""
     return {
-        record.measurement.job_ids[0]: record.cost_usd
+        record.result.job_ids[0]: record.cost_usd
         for record in records
-        if record.measurement and record.measurement.job_ids
+        if record.result and record.result.job_ids
     }
 
 
-def _price(each: ComparedBackend, case: Case) -> float:
-    limits = each.capabilities
-    circuits = case.directions * ceil(case.shots / (limits.max_shots or case.shots))
-    return limits.cost(ceil(circuits / limits.circuits_per_task), case.directions * case.shots)
+def _price(each: ComparedBackend, case: Case, dataset: Dataset | None) -> float:
+    """A cell's price; for a whole job, its forecast."""
+    assert each.backend is not None
+    if case.whole_job:
+        matrix = (
+            inputs.generated(case.size, case.noise, case.seed)[0] if dataset is None else dataset
+        )
+        return estimate(matrix, case.size.rank, each.backend, **case.options.model_dump()).cost_usd
+    bodies = (
+        [[case.shots]] * case.directions if case.tile_rows else [[case.shots] * case.directions]
+    )
+    return quote(each.backend, [bodies]).usd

@@ -1,20 +1,21 @@
-"""Scores from raw counts, each with a confidence interval."""
+"""Scores from counts, each with a confidence interval."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
-from scipy.special import betaincinv, ndtri
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from qdca_core.ir import Array
 
 CONFIDENCE = 0.95
-RESAMPLES = 200
 
 _TAIL = (1 - CONFIDENCE) / 2
 _BLENDS = np.array([0, 0.3, 0.6, 0.85, 1])  # the exact distribution's weight against uniform noise
 _TIED = 1e-9  # exact probabilities this close, relative to their size, are equal
+_RESAMPLES = 200  # over all directions for a spread, and of each direction for the votes
+_CONTENDERS = 4  # the most frequent rows, among which a resample picks its winner
 
 
 class Interval(NamedTuple):
@@ -26,10 +27,10 @@ class Interval(NamedTuple):
 @dataclass(frozen=True)
 class Scores:
     fidelity: Interval | None
-    """None if no shot was kept, or if the exact distribution is itself uniform."""
     acceptance: Interval
     top_row: Interval
-    anchors: Interval
+    anchors: Interval | None
+    """None for tiles, whose rows are groups."""
 
 
 def score(
@@ -39,33 +40,83 @@ def score(
     anchors: Array | None,
     rank: int,
     rng: np.random.Generator,
+    heights: Sequence[int] | None = None,
 ) -> Scores:
     """Score kept `counts` against `exact`, both (directions, rows).
 
     Without planted `anchors`, the true ones are those that the exact distributions elect.
+    With `heights`, direction k ran on a tile of heights[k] rows, and the rest is padding.
     """
     ideal = shares(exact)
-    kept = np.ceil(counts.sum(axis=1).round(6)).astype(np.int64)
     # Ties go by a random order, since a row's number must not help it.
     order = rng.permutation(counts.shape[1])
-    if anchors is None:
-        anchors = elected(top_rows(ideal, order), rank, order)
-
-    def recovered(winners: Array) -> float:
-        return float(np.isin(anchors, elected(winners, rank, order)).mean())
-
-    overlaps, resampled_winners = _resample(counts, kept, ideal, order, rng)
     winners = top_rows(counts, order)
     chance = ideal[np.arange(len(ideal)), winners]
     right = (winners >= 0) & (chance >= ideal.max(axis=1) * (1 - _TIED))
-    found = recovered(winners)
-    low, high = np.quantile([recovered(w) for w in resampled_winners], [_TAIL, 1 - _TAIL])
+    voted = None
+    if heights is None:
+        if anchors is None:
+            anchors = np.flatnonzero(_elected(top_rows(ideal, order)[None], rank, order))
+        trials = np.vstack([winners, _resampled_winners(counts, order, rng)])
+        found, *again = _elected(trials, rank, order)[:, anchors].mean(axis=1).tolist()
+        low, high = np.quantile(again, [_TAIL, 1 - _TAIL]).tolist()
+        voted = Interval(found, min(found, low), max(found, high))
     return Scores(
-        fidelity=_fidelity(counts, kept, ideal, float(overlaps.std(ddof=1)), rng),
+        fidelity=fidelity(counts, exact, rng, heights),
         acceptance=proportion(float(counts.sum()), float(shots.sum())),
         top_row=proportion(float(right.sum()), len(right)),
-        anchors=Interval(found, min(found, float(low)), max(found, float(high))),
+        anchors=voted,
     )
+
+
+def fidelity(
+    counts: Array, exact: Array, rng: np.random.Generator, heights: Sequence[int] | None = None
+) -> Interval | None:
+    """Hellinger fidelity, scaled so that uniform noise is 0, as endless shots would give it.
+
+    A finite sample scores below its distribution. So blends of the exact distribution with
+    uniform noise are sampled with the same number of shots, and the observed score is read off
+    the curve from their sampled scores to their true ones.
+
+    None if no shot was kept, or if the exact distribution is itself uniform.
+    """
+    width, ideal, kept = counts.shape[1], shares(exact), _kept(counts)
+    even = shares(np.arange(width) < np.reshape(heights or [width] * len(counts), (-1, 1)))
+    used = (kept > 0) & ideal.any(axis=1) & (np.abs(ideal - even) > 1e-6 * even).any(axis=1)
+    if not used.any():
+        return None
+    counts, ideal, kept, even = counts[used], ideal[used], kept[used], even[used]
+    blends = _BLENDS[:, None, None] * ideal + (1 - _BLENDS[:, None, None]) * even
+    # Directions are independent, so their variances add, and each needs only a few repeats.
+    repeats = max(12, _RESAMPLES // len(kept))
+    sources = np.concatenate([blends, shares(counts)[None]])
+    sampled = np.array([_overlap(rng.multinomial(kept, sources), ideal) for _ in range(repeats)])
+    means = sampled.mean(axis=0).sum(axis=1)[:-1]
+    *spreads, bootstrap = np.sqrt(sampled.var(axis=0, ddof=1).sum(axis=1))
+    if means[-1] <= means[0]:
+        return None
+    observed, true = _overlap(counts, ideal).sum(), _overlap(blends, ideal).sum(axis=1)
+    # With very few shots the curve is too rough to invert, and only its ends are used.
+    knots = slice(None) if (np.diff(means) > 0).all() else [0, -1]
+    x, y = means[knots], ((true - true[0]) / (true[-1] - true[0]))[knots]
+    # A bootstrap of a few shots sees too little spread, so the blends set a floor.
+    spread = max(bootstrap, np.interp(observed, x, np.array(spreads)[knots]))
+    at = observed + np.array([-1, 0, 1]) * ndtri(1 - _TAIL) * spread * np.sqrt(1 + 1 / repeats)
+    piece = np.searchsorted(x[1:-1], at)  # the outer pieces go on past the ends
+    low, value, high = (y[piece] + (at - x[piece]) * (np.diff(y) / np.diff(x))[piece]).tolist()
+    reach = max(value - low, high - value)
+    return Interval(value, value - reach, value + reach)
+
+
+def pooled(intervals: Sequence[Interval]) -> Interval:
+    """The mean over seeds. Student's interval covers matrices and shots; shots set its floor."""
+    if len(intervals) == 1:
+        return intervals[0]
+    (values, lows, highs), count = np.array(intervals).T, len(intervals)
+    between = stdtrit(count - 1, 1 - _TAIL) * values.std(ddof=1) / np.sqrt(count)
+    below, above = (max(between, np.linalg.norm(ends - values) / count) for ends in (lows, highs))
+    mean = float(values.mean())
+    return Interval(mean, float(mean - below), float(mean + above))
 
 
 def proportion(successes: float, trials: float) -> Interval:
@@ -89,59 +140,32 @@ def top_rows(counts: Array, order: Array) -> Array:
     return np.where(counts.any(axis=-1), order[counts[..., order].argmax(axis=-1)], -1)
 
 
-def elected(winners: Array, rank: int, order: Array) -> Array:
-    """The paper's conquer step: the `rank` rows that won the most directions."""
-    votes = np.bincount(winners[winners >= 0], minlength=len(order))[order]
-    voted = np.flatnonzero(votes)
-    return order[voted[np.argsort(-votes[voted], kind="stable")[:rank]]]
+def _elected(winners: Array, rank: int, order: Array) -> Array:
+    """The paper's conquer step. `winners` is (trials, directions); the mask is (trials, rows)."""
+    trials = np.arange(len(winners))[:, None]
+    votes = np.zeros((len(winners), len(order) + 1), np.int32)  # the last column takes the -1s
+    np.add.at(votes, (trials, winners), 1)
+    best = order[np.argsort(-votes[:, order], axis=1, kind="stable")[:, :rank]]
+    chosen = np.zeros((len(winners), len(order)), bool)
+    chosen[trials, best] = votes[trials, best] > 0
+    return chosen
+
+
+def _resampled_winners(counts: Array, order: Array, rng: np.random.Generator) -> Array:
+    """Bootstrap the shots: each resample's most frequent row, as (resamples, directions)."""
+    rows = order[np.argsort(-counts[:, order], axis=1, kind="stable")[:, :_CONTENDERS]]
+    chances, kept = np.take_along_axis(shares(counts), rows, axis=1), _kept(counts)
+    rest = (1 - chances.sum(axis=1, keepdims=True)).clip(0)
+    again = rng.multinomial(kept, shares(np.hstack([chances, rest])), (_RESAMPLES, len(kept)))
+    return np.where(kept > 0, rows[np.arange(len(rows)), again[..., :-1].argmax(axis=-1)], -1)
+
+
+def _kept(counts: Array) -> Array:
+    kept: Array = np.ceil(counts.sum(axis=1).round(6)).astype(np.int64)
+    return kept
 
 
 def _overlap(counts: Array, ideal: Array) -> Array:
-    """The Hellinger fidelity of one direction's counts, for any number of samples of them."""
-    overlap: Array = (np.sqrt(shares(counts)) @ np.sqrt(ideal)) ** 2
+    """The Hellinger fidelity of each direction's counts, for any number of samples of them."""
+    overlap: Array = np.sqrt(shares(counts) * ideal).sum(axis=-1) ** 2
     return overlap
-
-
-def _resample(
-    counts: Array, kept: Array, ideal: Array, order: Array, rng: np.random.Generator
-) -> tuple[Array, Array]:
-    """Bootstrap the shots: each resample's summed fidelity, and its winner in each direction."""
-    overlaps, winners = np.zeros(RESAMPLES), np.full((RESAMPLES, len(counts)), -1)
-    for k in np.flatnonzero(kept):
-        seen = order[counts[k, order] > 0]
-        again = rng.multinomial(kept[k], shares(counts[k, seen]), RESAMPLES)
-        overlaps += _overlap(again, ideal[k, seen])
-        winners[:, k] = seen[again.argmax(axis=1)]
-    return overlaps, winners
-
-
-def _fidelity(
-    counts: Array, kept: Array, ideal: Array, spread: float, rng: np.random.Generator
-) -> Interval | None:
-    """Hellinger fidelity, scaled so that uniform noise is 0, as endless shots would give it.
-
-    A finite sample scores below its distribution. So blends of the exact distribution with
-    uniform noise are sampled with the same number of shots, and the observed score is read off
-    the curve from their sampled scores to their true ones.
-    """
-    rows = counts.shape[1]
-    repeats = int(np.clip(2**15 // rows, 32, RESAMPLES))  # long matrices cost more per repeat
-    observed, true, sampled = 0.0, np.zeros(len(_BLENDS)), np.zeros((repeats, len(_BLENDS)))
-    for k in np.flatnonzero(kept):
-        if ideal[k].any() and not np.allclose(ideal[k], 1 / rows, rtol=1e-6, atol=0):
-            blends = np.outer(_BLENDS, ideal[k]) + (1 - _BLENDS[:, None]) / rows
-            observed += float(_overlap(counts[k], ideal[k]))
-            true += _overlap(blends, ideal[k])
-            sampled += _overlap(rng.multinomial(kept[k], blends, sampled.shape), ideal[k])
-    means, spreads = sampled.mean(axis=0), sampled.std(axis=0, ddof=1)
-    if means[-1] <= means[0]:
-        return None
-    # With very few shots the curve is too rough to invert, and only its ends are used.
-    knots = slice(None) if (np.diff(means) > 0).all() else [0, -1]
-    curve = make_interp_spline(means[knots], ((true - true[0]) / (true[-1] - true[0]))[knots], k=1)
-    # A bootstrap of a few shots sees too little spread, so the blends set a floor.
-    spread = max(spread, float(np.interp(observed, means[knots], spreads[knots])))
-    margin = ndtri(1 - _TAIL) * spread * np.sqrt(1 + 1 / repeats)
-    low, value, high = curve([observed - margin, observed, observed + margin]).tolist()
-    reach = max(value - low, high - value)
-    return Interval(value, value - reach, value + reach)

@@ -4,6 +4,7 @@ import json
 import logging
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import FileLock
@@ -27,20 +28,30 @@ class Store:
     def __init__(self, directory: Path) -> None:
         self.folder = directory / "records"
 
-    def create(self) -> str:
-        """Make the folder if it is new, and return the id under which its spending is kept."""
+    def create(self) -> str | None:
+        """Make the folder if it is new. Returns the id under which its spending is kept."""
         self.folder.mkdir(exist_ok=True)
         path = self.folder / _ID
         with FileLock(self.folder / ".lock"):
             if not path.exists():
-                write_atomically(path, f"{FORMAT}:{uuid.uuid4()}\n")
-        return path.read_text().strip()
+                write_atomically(path, f"1:{uuid.uuid4()}\n")
+        return self.id()
+
+    def id(self) -> str | None:
+        """None if its file is missing or damaged."""
+        with suppress(OSError, ValueError):
+            text = (self.folder / _ID).read_text(encoding="ascii").strip()
+            uuid.UUID(text.partition(":")[2])
+            return text
+        return None
 
     def add(self, record: Record) -> None:
         write_atomically(self.folder / f"{record.key}.json", record.model_dump_json())
 
     def all(self) -> list[Record]:
         """Every readable record. A damaged one is named in a warning and left where it is."""
+        if (self.folder / _ID).exists() and not self.id():
+            _log.warning("%s is damaged; it is left out", self.folder / _ID)
         records = []
         for path in sorted(self.folder.glob("[!.]*.json")):
             try:
@@ -77,15 +88,18 @@ def load(directories: Iterable[Path]) -> list[Record]:
 def _read(path: Path) -> Record:
     try:
         stored = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise DamagedRecordError(f"{path} is damaged ({error})") from error
-    if isinstance(stored, dict) and stored.get("format", FORMAT) != FORMAT:
+    if isinstance(stored, dict) and stored.get("format", FORMAT) not in (1, FORMAT):
         raise InputError(
-            f"{path} has format {stored['format']!r}, and this version of QDCA reads {FORMAT}"
+            f"{path} has format {stored['format']!r}, and this version of QDCA reads up to {FORMAT}"
         )
     try:
         return Record.model_validate(stored)
     except ValidationError as error:
         first = error.errors()[0]
-        where = ".".join(map(str, first["loc"]))
-        raise DamagedRecordError(f"{path} is damaged ({where}: {first['msg']})") from error
+        where = ".".join(map(str, first["loc"])) or "record"
+        problem = first["msg"].removeprefix("Value error, ")
+        raise DamagedRecordError(f"{path} is damaged ({where}: {problem})") from error
+    except InputError as error:  # options that contradict each other
+        raise DamagedRecordError(f"{path} is damaged ({error})") from error

@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from qdca_core.backends.config import choices
 from qdca_core.errors import InputError, TooLargeError
-from qdca_core.options import DivideOptions
+from qdca_core.options import DivideOptions, Mitigation
 
 # A record holds a count and an exact probability for each direction and row.
 MOST_ROWS = 2**14
@@ -34,6 +34,8 @@ class Size(NamedTuple):
 
 
 LADDER = (Size(4, 4, 3), Size(8, 8, 3), Size(16, 16, 4), Size(32, 32, 4), Size(64, 64, 5))
+TALL = Size(4096, 64, 5)
+"""The default whole job. On the ladder's sizes a search reads nearly every row."""
 
 
 def _size(value: object) -> object:
@@ -72,7 +74,7 @@ OrAuto = Annotated[_Item, BeforeValidator(_automatic)]
 
 
 def _sweep_of(field: FieldInfo) -> Any:
-    """The field of a plan that sweeps one circuit option."""
+    """The field of a sweep that sweeps one circuit option."""
     kind: Any = field.annotation
     return _Values[OrAuto[kind]], (field.default,)
 
@@ -93,12 +95,17 @@ class Sweep(_CircuitSweeps):
     sizes: _Values[Annotated[Size, BeforeValidator(_size)]] = LADDER
     noise: _Values[Annotated[float, Field(ge=0)]] = (0.0,)
     shots: _Values[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
-    seeds: _Values[Annotated[int, Field(ge=0)]] = (0,)
+    seeds: _Values[Annotated[int, Field(ge=0)]] = (0, 1, 2)
+    mitigate: _Values[OrAuto[Mitigation | None]] = (None,)
+    tile_rows: _Values[Annotated[int, Field(ge=2, le=MOST_ROWS)]] = (16,)
+    error_rate: _Values[Annotated[float, Field(ge=0, le=0.75)]] = ()
     directions: Annotated[int, Field(ge=1, le=1024)] = 16
+    whole_job: bool | None = None
+    """By default on every backend that costs nothing."""
 
     @classmethod
     def of(cls, settings: Mapping[str, object]) -> Self:
-        """The plan with these settings, or an error that names the wrong one."""
+        """The sweep with these settings, or an error that names the wrong one."""
         for name in settings.keys() - cls.model_fields.keys():
             known = choices(name, ["backends", *cls.model_fields])
             raise InputError(f"a comparison has no setting {name!r}. {known}")
@@ -111,21 +118,20 @@ class Sweep(_CircuitSweeps):
             problem = first["msg"].removeprefix("Value error, ")
             raise InputError(f"{first['loc'][0]}: {problem} (got {first['input']!r})") from None
 
-    def check(self, size: Size) -> None:
+    def check(self, size: Size, *, tiled: bool = False) -> None:
         """Refuse a size that no backend could be scored on."""
         if min(size.rows, size.columns) < 2 or not 1 <= size.rank <= size.rows:
             raise InputError(
                 f"size {size} needs at least 2 rows and 2 columns, and a rank from 1 to its rows"
             )
-        if size.rows > MOST_ROWS or size.columns > MOST_COLUMNS:
+        rows = min(size.rows, max(self.tile_rows)) if tiled else size.rows
+        if rows > MOST_ROWS or size.columns > MOST_COLUMNS:
             raise TooLargeError(
-                f"a comparison takes at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, "
-                f"not {size.rows:,} x {size.columns:,}"
+                f"a comparison takes at most {MOST_COLUMNS:,} columns, and generates at most "
+                f"{MOST_ROWS:,} rows, not {size.rows:,} x {size.columns:,}"
             )
-        if size.rows * self.directions > MOST_COUNTS:
-            raise TooLargeError(
-                f"{size.rows:,} rows allow at most {MOST_COUNTS // size.rows} directions"
-            )
+        if rows * self.directions > MOST_COUNTS:
+            raise TooLargeError(f"{rows:,} rows allow at most {MOST_COUNTS // rows} directions")
 
     def circuits(self, noisy: bool) -> list[DivideOptions]:
         """The distinct ways to build the circuit, each with its method settled for all backends.

@@ -2,12 +2,37 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from qdca_core.compare import formatting
-from qdca_core.compare.comparison import Cell, Comparison, Series
+from qdca_core.compare.comparison import Series
+from qdca_core.compare.scores import Interval
+from qdca_core.compare.summary import Group
 from qdca_core.io import csv_text
+
+COLUMNS: Mapping[str, tuple[str, Callable[[Interval], str]]] = {
+    "fidelity": ("Fidelity", formatting.fidelity),
+    "acceptance": ("Accepted", partial(formatting.share, digits=1)),
+    "top_row": ("Top row right", formatting.share),
+    "anchors": ("Anchors by vote", formatting.share),
+    "qubits": ("Qubits", lambda n: formatting.whole(n.value)),
+    "two_qubit_gates": ("2q gates", lambda n: formatting.whole(n.value)),
+    "depth": ("Depth", lambda n: formatting.whole(n.value)),
+    "fit_error": ("Fit error", lambda n: f"{n.value:.3f}"),
+    "lowering_seconds": ("Compile (s)", lambda n: formatting.seconds(n.value)),
+    "running_seconds": ("Run (s)", lambda n: formatting.seconds(n.value)),
+    "anchors_found": ("Anchors found", lambda n: f"{n.value:.0%}"),
+    "error": ("Error", partial(formatting.ranged, "{:.2%}".format)),
+    "converged": ("Converged", lambda n: f"{n.value:.0%}"),
+    "shots": ("Shots", partial(formatting.ranged, formatting.whole)),
+    "rows_checked": ("Rows read", lambda n: formatting.whole(n.value)),
+    "circuits": ("Circuits", lambda n: formatting.whole(n.value)),
+    "price_usd": ("Device's price", partial(formatting.ranged, formatting.dollars)),
+    "seconds": ("Seconds", lambda n: formatting.seconds(n.value)),
+}
+"""For each quantity of a `Group`: its heading, and how its value is written."""
 
 
 def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
@@ -19,51 +44,92 @@ def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
     return text.getvalue()
 
 
-def summary(series: Series) -> dict[str, str]:
+def verdict_line(series: Series, groups: Sequence[Group]) -> dict[str, str]:
     """A backend's line in the table of verdicts."""
-    scored = [cell.scores.fidelity for cell in series.cells if cell.scores]
-    fidelities = sorted(interval.value for interval in scored if interval)
-    ends = dict.fromkeys(f"{value:z.2f}" for value in fidelities[:1] + fidelities[-1:])
-    spent = sum(m.lowering_seconds + m.running_seconds for m in series.measurements)
+    records = [cell.record for cell in (*series.cells, *series.job_cells)]
     return {
         "Backend": formatting.name(series),
         "From the reference": formatting.verdict(series),
         "p": formatting.p_value(series),
-        "Fidelity": " to ".join(ends) or formatting.ABSENT,
-        "Cases run": f"{len(scored)} of {len(series.cells)}",
-        "Seconds": formatting.seconds(spent) if scored else formatting.ABSENT,
-        "Cost": formatting.dollars(sum(cell.record.cost_usd for cell in series.cells)),
+        "Fidelity": fidelity_range(series, groups),
+        "Cases run": f"{len(series.measurements)} of {len(series.cells)}",
+        "Spent": formatting.dollars(sum(record.cost_usd for record in records)),
     }
 
 
-def details(cell: Cell) -> dict[str, str]:
-    """A cell's scores and costs; empty if it has no counts."""
-    scores, measured = cell.scores, cell.record.measurement
-    if scores is None or measured is None:
-        return {}
-    return {
-        "Fidelity": formatting.fidelity(scores.fidelity),
-        "Accepted": formatting.share(scores.acceptance, 1),
-        "Top row right": formatting.share(scores.top_row),
-        "Anchors found": formatting.share(scores.anchors),
-        "Qubits": formatting.whole(measured.qubits),
-        "2q gates": formatting.whole(measured.two_qubit_gates),
-        "Depth": formatting.whole(measured.depth),
-        "Lower (s)": formatting.seconds(measured.lowering_seconds),
-        "Run (s)": formatting.seconds(measured.running_seconds),
-        "Cost": formatting.dollars(cell.record.cost_usd),
-    }
+def fidelity_range(series: Series, groups: Sequence[Group]) -> str:
+    scored = (group.values.get("fidelity", {}).get(series) for group in groups)
+    values = sorted(interval.value for interval in scored if interval)
+    ends = dict.fromkeys(f"{value:z.2f}" for value in values[:1] + values[-1:])
+    return " to ".join(ends) or formatting.ABSENT
 
 
-def by_case(comparison: Comparison) -> dict[str, list[tuple[Series, Cell]]]:
-    """The cells under the caption of their case, in reading order."""
-    captions = formatting.Captions(record.case for record in comparison.records)
-    groups: dict[str, list[tuple[Series, Cell]]] = {}
-    for series, cell in comparison.cells:
-        groups.setdefault(captions.case(cell.case), []).append((series, cell))
-    return groups
+def quantities(groups: Sequence[Group]) -> list[str]:
+    """The columns that some group has."""
+    return [name for name in COLUMNS if any(name in group.values for group in groups)]
 
 
-def headings(comparison: Comparison) -> list[str]:
-    """The columns of `details`; none if no cell has counts."""
-    return list(next(filter(None, (details(cell) for _, cell in comparison.cells)), {}))
+def line(group: Group, series: Series, names: Sequence[str]) -> list[str]:
+    """A backend's values in one group; empty if it has none."""
+    found = [group.values.get(name, {}).get(series) for name in names]
+    texts = (
+        COLUMNS[n][1](v) if v else formatting.ABSENT for n, v in zip(names, found, strict=True)
+    )
+    return list(texts) if any(found) else []
+
+
+def whole_job_finding(group: Group) -> str:
+    """How the backends' anchors compare with the controls', in a sentence."""
+    planted = "anchors_found" in group.values
+    values = group.values.get("anchors_found" if planted else "error", {})
+
+    def span(control: bool) -> str:
+        found = sorted(v.value for series, v in values.items() if series.is_control == control)
+        ends = (f"{value:.0%}" if planted else f"{value:.1%}" for value in found[:1] + found[-1:])
+        return " to ".join(dict.fromkeys(ends))
+
+    if group.saturated:
+        return "Even the controls find every anchor of a matrix this small, by reading its rows."
+    if not (span(False) and span(True)):
+        return "The whole job has too few results to set the backends against the controls."
+    if planted:
+        return f"The search finds {span(False)} of the anchors; on the controls, {span(True)}."
+    return (
+        f"The anchors that the backends find leave {span(False)} of the matrix unexplained; "
+        f"the controls' leave {span(True)}."
+    )
+
+
+def noise_models(every: Sequence[Series]) -> list[dict[str, str]]:
+    """What each noisy backend's errors are, and where the figures came from."""
+    return [
+        {
+            "Backend": formatting.name(series),
+            "Noise": noise.description,
+            "Figures from": noise.source,
+            "2q error": formatting.rate(noise.two_qubit_error),
+            "1q error": formatting.rate(noise.one_qubit_error),
+            "Readout error": formatting.rate(noise.readout_error),
+        }
+        for series in every
+        if (noise := series.noise_model)
+    ]
+
+
+def unlike_noise_models(every: Sequence[Series]) -> str:
+    """A warning if nominal profiles stand beside measured calibrations; otherwise empty."""
+    nominal, measured = (
+        ", ".join(
+            formatting.name(series)
+            for series in every
+            if series.noise_model and series.noise_model.nominal is kind
+        )
+        for kind in (True, False)
+    )
+    if not (nominal and measured):
+        return ""
+    return (
+        f"These noise models do not rank the devices. A nominal profile ({nominal}) gives every "
+        f"qubit the same typical errors, while a measured calibration ({measured}) lets the "
+        "compiler pick the best qubits. One device can score very differently under the two."
+    )

@@ -6,9 +6,10 @@ the false-alarm rate holds at any number of shots and cells, with no large-sampl
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
-from scipy.special import xlogy
 
 from qdca_core.ir import Array
 
@@ -19,18 +20,35 @@ _MOST_GROUPS = 64
 _LEAST_CHANCE = 1e-30  # stands in for zero, so that an impossible outcome scores high but finite
 
 
-def departures(counts: Array, shots: Array, exact: Array, rng: np.random.Generator) -> Array:
-    """One cell's likelihood-ratio statistic, then those of simulated cells, all standardised."""
-    statistics = np.zeros(1 + SIMULATIONS)
-    for seen, total, kept_chances in zip(counts, shots, exact, strict=True):
+def departures(counts: Array, shots: Array, exact: Array, seed: int) -> Array:
+    """One cell's likelihood-ratio statistic, then those of simulated cells, all standardised.
+
+    Cells of one test need seeds of their own. Those of different backends may share one.
+    """
+    observed, expected = 0.0, []
+    for seen, total, kept_chances in zip(counts, shots.tolist(), exact, strict=True):
         seen, kept_chances = _grouped(seen, kept_chances)
         chances = np.append(kept_chances, 1 - kept_chances.sum()).clip(_LEAST_CHANCE)
         chances /= chances.sum()
-        observed = np.append(seen, max(total - seen.sum(), 0))
-        samples = np.vstack([observed, rng.multinomial(total, chances, SIMULATIONS)])
-        statistics += xlogy(samples, samples / (total * chances)).sum(axis=1)
+        observed += _statistic(np.append(seen, max(total - seen.sum(), 0)), total * chances)
+        expected.append((total, chances.tobytes()))
+    statistics = np.append(observed, _simulated(tuple(expected), seed))
     standardised: Array = (statistics - statistics.mean()) / (statistics.std() or 1)
     return standardised
+
+
+@lru_cache(1024)
+def _simulated(directions: tuple[tuple[int, bytes], ...], seed: int) -> Array:
+    """The statistic of each simulated cell. Cached, as every backend runs the same cases."""
+    rng, statistics = np.random.default_rng(seed), np.zeros(SIMULATIONS)
+    for total, packed in directions:
+        chances = np.frombuffer(packed)
+        statistics += _statistic(rng.multinomial(total, chances, SIMULATIONS), total * chances)
+    return statistics
+
+
+def _statistic(counts: Array, expected: Array) -> Any:
+    return (counts * np.log(np.where(counts > 0, counts / expected, 1))).sum(axis=-1)
 
 
 def p_value(cells: Sequence[Array]) -> float:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
-from qdca_core.backends.jobs import JobBackend, batch_seeds
+from qdca_core.backends.jobs import JobBackend, SpendingCapError, batch_seeds
 from qdca_core.backends.sampler import Samples
 from qdca_core.devices import Quote
 from qdca_core.errors import BackendError, InputError
@@ -45,6 +45,7 @@ class Runner:
         """Of the widest circuit."""
         self.fit_error = 0.0
         """Of the least exact fitted circuit."""
+        self.job_ids: list[str] = []
         self._queue, self._listed_price = queue, 0.0
         # Keyed by id, as steps of one shape have one hash. Holding the step keeps its id taken.
         self._bodies: dict[int, tuple[DivideStep, Circuit]] = {}
@@ -58,6 +59,11 @@ class Runner:
     def price_usd(self) -> float:
         """What the device charges for the run. An emulated run has a price and spends nothing."""
         return self.spent_usd or self._listed_price
+
+    @property
+    def refusal(self) -> SpendingCapError | None:
+        """The cap's refusal of a submission, if the caller went on without it."""
+        return self._queue.refusal if self._queue else None
 
     def require_funds(self, least: Quote) -> None:
         """Raise unless a new run may pay for `least`, short of which it would have no result."""
@@ -92,6 +98,7 @@ class Runner:
             self.shots += sum(sampled.shots.tolist())
             self.kept += float(sampled.raw_counts.sum())
             self.circuits += sampled.circuits
+            self.job_ids += [job for job in sampled.job_ids if job not in self.job_ids]
             self.qubits = max(self.qubits, request.step.compiled_qubits)
             self.fit_error = max(self.fit_error, request.step.fit_error)
         return samples

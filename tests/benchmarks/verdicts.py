@@ -25,7 +25,12 @@ from qdca_core.execution import Runner, SampleRequest
 from tests.compare.doubles import OverRotating
 
 SIMULATORS = ["braket", "cirq", "pennylane", "qiskit"]
-PLAN = {"sizes": ["4x4:3", "8x8:3"], "method": "block-encoding", "directions": 4}
+PLAN = {
+    "sizes": ["4x4:3", "8x8:3"],
+    "method": "block-encoding",
+    "directions": 4,
+    "whole_job": False,
+}
 
 
 def chi_squared(cells):
@@ -44,7 +49,7 @@ def chi_squared(cells):
 def print_row(label, backends, shots, seeds):
     plan = Sweep.of(PLAN | {"shots": shots, "seeds": range(seeds)})
     cases, ours, theirs = inputs.cases(plan, False, None), [], []
-    for each in load_all(backends)[1:-1]:
+    for each in load_all(backends)[1 : 1 + len(backends)]:
         for seed in range(seeds):
             assignments = (each.assign(c, None, None) for c in cases if c.seed == seed)
             cells = [Cell(run_cell(assignment, each.backend)) for assignment in assignments]
@@ -68,7 +73,10 @@ def print_precise_row(shots, matrices=100, repeats=200):
         request = SampleRequest(step, np.tile(directions, (2 * repeats, 1)), shots)
         [samples] = Runner(backend).sample([request], rng)
         for cells in samples.counts.reshape(repeats, 2, *exact.shape):
-            tested = [verdicts.departures(cell, samples.shots[:2], exact, rng) for cell in cells]
+            tested = [
+                verdicts.departures(cell, samples.shots[:2], exact, rng.integers(2**62))
+                for cell in cells
+            ]
             flagged += verdicts.p_value(tested) <= verdicts.FALSE_ALARM_RATE
     runs = matrices * repeats
     print(f"| {backend.name}, 4 x 4 | {shots} | {runs} | {share(proportion(flagged, runs), 2)} | |")

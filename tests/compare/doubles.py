@@ -6,8 +6,13 @@ import numpy as np
 
 from qdca_core.api.plugin import Backend, Capabilities, Outcomes
 from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.backends.registry import installed_plugins
+from qdca_core.compare.records import CONTROLS
 from qdca_core.ir import RY, RZ, Batch
 from qdca_core.synthesis import expand
+
+QUICK = {"seeds": 0, "whole_job": False}
+BASELINES = 1 + len([name for name in CONTROLS if name in installed_plugins()])
 
 
 class Honest(Backend):
@@ -23,7 +28,8 @@ class Honest(Backend):
         return circuit
 
     def run(self, batch, seed):
-        self.batches.append(batch)
+        if sum(batch.shots) > 1:  # not the one shot that warms a backend up
+            self.batches.append(batch)
         return ReferenceBackend().run(batch, seed)
 
 

@@ -12,7 +12,7 @@ DEVICES = ("braket:ionq/Forte-Enterprise-1", "braket:rigetti/Cepheus-1-108Q")
 def test_devices_share_a_cap_and_a_higher_one_buys_only_the_rest(braket, tmp_path):  # noqa: F811
     def rows(max_cost):
         backends = [f"{device}?max_cost={max_cost}" for device in DEVICES]
-        return compare(backends, tmp_path, sizes=4, directions=2, shots=100)[1:-1]
+        return compare(backends, tmp_path, sizes=4, directions=2, shots=100)[1:3]
 
     braket.probabilities_only = True
     forte, cepheus = rows(16.7)

@@ -13,11 +13,17 @@ import pytest
 from qdca_core.compare import compare
 from qdca_core.compare.executors import LocalProcesses
 from qdca_core.errors import BackendError
-from tests.compare.doubles import counts_of
+from tests.compare.doubles import BASELINES, counts_of
 
 pytestmark = pytest.mark.usefixtures("no_report")
-PLAN = {"sizes": [4, 8], "seeds": list(range(10)), "directions": 2, "shots": 200}
-CELLS = 40
+PLAN = {
+    "sizes": [4, 8],
+    "seeds": list(range(10)),
+    "directions": 2,
+    "shots": 200,
+    "whole_job": False,
+}
+CELLS = 20 * BASELINES
 
 # Halves the file that is being written, as a full stop in mid-write would leave it, and dies.
 DIES_WHILE_WRITING = f"""

@@ -22,7 +22,11 @@ def device(tmp_path):
 
 
 def statuses(comparison):
-    return [row["status"] for row in comparison if row["backend"] not in ("numpy", "uniform")]
+    return [
+        row["status"]
+        for row in comparison
+        if row["backend"] not in ("numpy", "leverage", "uniform")
+    ]
 
 
 def test_one_cap_covers_all_backends_and_all_reruns(tmp_path, device):

@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import binom, binomtest
 
 from qdca_core.compare import compare, verdicts
-from qdca_core.compare.scores import proportion, score, shares
-from tests.compare.doubles import OverRotating, ProbabilitiesOnly, rows_of
+from qdca_core.compare.scores import Interval, pooled, proportion, score, shares
+from tests.compare.doubles import QUICK, OverRotating, ProbabilitiesOnly, rows_of
 
 
 def distributions(rng, directions, rows, acceptance=0.6):
@@ -68,7 +68,9 @@ def p_value(rng, cells):
     """`cells` holds the exact chances, the actual ones and the shots of each."""
     return verdicts.p_value(
         [
-            verdicts.departures(sample(rng, actual, shots), np.full(len(exact), shots), exact, rng)
+            verdicts.departures(
+                sample(rng, actual, shots), np.full(len(exact), shots), exact, rng.integers(2**62)
+            )
             for exact, actual, shots in cells
         ]
     )
@@ -100,8 +102,12 @@ def test_long_matrices_are_tested_on_few_shots():
 
 @pytest.mark.parametrize("method", ["qpe", "block-encoding"])
 def test_a_five_percent_angle_error_is_flagged(method):
-    comparison = compare([OverRotating(0.05), OverRotating(0.0)], sizes=4, method=method)
-    assert {series.label: series.distinguishable for series in comparison.series} == {
+    comparison = compare([OverRotating(0.05), OverRotating(0.0)], sizes=4, method=method, **QUICK)
+    assert {
+        series.label: series.distinguishable
+        for series in comparison.series
+        if series.label != "leverage"
+    } == {
         "numpy": False,
         "OverRotating(error=0.0)": False,
         "OverRotating(error=0.05)": True,
@@ -110,8 +116,26 @@ def test_a_five_percent_angle_error_is_flagged(method):
 
 
 def test_counts_need_not_be_whole():
-    comparison = compare(ProbabilitiesOnly(), sizes=4, shots=333, directions=4)
+    comparison = compare(ProbabilitiesOnly(), sizes=4, shots=333, directions=4, **QUICK)
     [row] = rows_of(comparison, "ProbabilitiesOnly")
     assert row["kept"] % 1
     assert row["fidelity_low"] <= 1 <= row["fidelity_high"]
     assert not row["distinguishable"]
+
+
+def test_a_pooled_interval_covers_the_spread_between_matrices():
+    rng = np.random.default_rng(0)
+    runs = [
+        pooled([Interval(v, v - 1e-3, v + 1e-3) for v in rng.normal(0.5, 0.1, 3)])
+        for _ in range(400)
+    ]
+    assert 0.92 < np.mean([low < 0.5 < high for _, low, high in runs]) < 0.98
+    assert pooled([Interval(1, 0.8, 1.2)] * 4) == pytest.approx((1, 0.9, 1.1))
+
+
+def test_the_padding_of_a_short_tile_does_not_flatter_random_rows():
+    rng = np.random.default_rng(0)
+    exact = np.pad(distributions(rng, 8, 4), ((0, 0), (0, 12)))
+    counts = sample(rng, (exact > 0) * 0.1, 4000)
+    scores = score(counts, np.full(8, 4000), exact, None, 2, rng, [4] * 8)
+    assert scores.fidelity.value == pytest.approx(0, abs=0.05)

@@ -47,7 +47,20 @@ def command(
     noise: Annotated[list[float] | None, _swept("--noise", "Noise in the generated data.")] = None,
     shots: Annotated[list[int] | None, _swept("--shots", "Per direction; 4096 by default.")] = None,
     seeds: Annotated[
-        list[int] | None, _swept("--seed", "Of the matrices, directions and shots; 0 by default.")
+        list[int] | None,
+        _swept("--seed", "Of the matrices and shots; by default 0, 1 and 2, or 0 if paid."),
+    ] = None,
+    mitigate: Annotated[
+        list[str] | None, _swept("--mitigate", "One of readout, none. Verdicts use raw counts.")
+    ] = None,
+    error_rate: Annotated[
+        list[float] | None, _swept("--error-rate", "Two-qubit error rate, added to each simulator.")
+    ] = None,
+    tile_rows: Annotated[
+        list[int] | None, _swept("--tile-rows", "Height of FILE's scored tiles; 16 by default.")
+    ] = None,
+    whole_job: Annotated[
+        bool | None, Option(help="Also find the anchors on each backend; by default if it is free.")
     ] = None,
     **circuits: Any,
 ) -> None:
@@ -59,7 +72,8 @@ def command(
     from qdca_core.compare import compare, formatting
 
     sweep: dict[str, Any] = {"directions": directions, "sizes": sizes, "noise": noise}
-    sweep |= {"shots": shots, "seeds": seeds, **circuits}
+    sweep |= {"shots": shots, "seeds": seeds, "mitigate": mitigate, "error_rate": error_rate}
+    sweep |= {"tile_rows": tile_rows, "whole_job": whole_job, **circuits}
     statuses: set[str] = set()
 
     def progress(done: int, total: int, record: "Record | None") -> None:
@@ -68,7 +82,7 @@ def command(
         else:
             statuses.add(record.status)
             cell = f"{formatting.printable(record.backend)}, {formatting.problem(record.case)}"
-            show(done, total, f"{cell}: {record.status}")
+            show(done, total, f"{cell}{', whole job' * record.case.whole_job}: {record.status}")
 
     with counting() as show:
         comparison = compare(

@@ -1,0 +1,140 @@
+"""Tall matrices, whole jobs, noise models and sweeps."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import qdca_core as qdca
+from qdca_core.anchoring.synthetic import separable
+from qdca_core.api.plugin import Calibration
+from qdca_core.compare import charts, compare, report
+from qdca_core.compare.summary import Summary
+from tests.compare.doubles import QUICK, Honest, rows_of
+from tests.compare.test_report import Page
+from tests.execution.test_mitigation import Misreading
+from tests.journal.service import Device
+
+TINY = {"sizes": 4, "directions": 2, "shots": 100}
+
+
+def jobs_of(comparison):
+    return {row["backend"]: row for row in comparison.whole_jobs}
+
+
+def test_a_whole_job_is_what_factor_does():
+    matrix, _ = separable(500, 8, 3, 0, 0.01)
+    job = jobs_of(compare([], matrix=matrix, rank=3, seeds=4))["numpy"]
+    result = qdca.factor(matrix, 3, seed=4)
+    assert job["anchors"].split() == list(map(str, result.anchors))
+    assert (job["shots"], job["rows_checked"]) == (result.shots, result.rows_checked)
+    assert job["error"] == pytest.approx(result.error)
+
+
+def test_several_matrices_are_pooled_by_default():
+    comparison = compare([], **TINY, whole_job=False)
+    assert len({row["inputs_hash"] for row in comparison}) == 3
+    [group] = Summary(comparison).groups
+    fidelities = [row["fidelity"] for row in rows_of(comparison, "uniform")]
+    value, low, high = group.values["fidelity"][comparison.series[-1]]
+    assert value == pytest.approx(np.mean(fidelities))
+    assert high - low > np.ptp(fidelities)
+
+
+def test_a_paid_backend_runs_one_matrix_and_no_whole_job_unless_asked(tmp_path):
+    device = Device(tmp_path, 10_000)
+    assert "Device" not in str(jobs_of(compare(device, tmp_path / "out", **TINY)).keys())
+    assert device.billed == pytest.approx(2)
+    comparison = compare(device, tmp_path / "out", **TINY, whole_job=True)
+    [job] = (row for row in comparison.whole_jobs if row["backend"].startswith("Device"))
+    assert [job["price_usd"], job["cost_usd"]] == pytest.approx([device.billed - 2] * 2)
+
+
+def test_a_score_that_every_backend_saturates_is_not_shown(tmp_path):
+    comparison = compare(Honest(), tmp_path, sizes="3x3:3", seeds=0)
+    assert {row["anchors_found"] for row in comparison.whole_jobs} == {1}
+    [job], [group] = Summary(comparison).job_groups, Summary(comparison).groups
+    assert "anchors_found" in job.saturated
+    assert "anchors" in group.saturated
+    assert "Anchors found" not in Page(tmp_path / "report.html").text
+
+
+def test_mitigation_is_scored_and_the_verdict_stays_raw():
+    sweep = {"sizes": "6x4:3", "method": "block-encoding", "shots": 10**5, **QUICK}
+    plain, mitigated = rows_of(
+        compare(Misreading(), mitigate=["none", "readout"], **sweep), "Misreading"
+    )
+    assert plain["fidelity"] < 0.9 < 0.98 < mitigated["fidelity"]
+    assert rows_of(compare(Misreading(), mitigate="readout", **sweep), "Misreading")[0][
+        "distinguishable"
+    ]
+
+
+def test_the_report_names_each_noise_model_and_flags_unlike_ones(tmp_path):
+    nominal = Calibration.uniform("chip", range(5), one_qubit=0, two_qubit=0.012, readout=0)
+    a, b = Honest("a", noisy=True), Honest("b", noisy=True)
+    a.calibration, a.noise_description = nominal, "made-up errors"
+    b.calibration = replace(nominal, nominal=False, date="2026-05-05")
+    compare(a, tmp_path, **TINY, **QUICK)
+    text = Page(tmp_path / "report.html").text
+    assert all(words in text for words in ("made-up errors", "chip: nominal profile", "1.2%"))
+    assert "do not rank" not in text
+    compare(b, tmp_path, **TINY, **QUICK)
+    text = Page(tmp_path / "report.html").text
+    assert "chip: calibration of 2026-05-05" in text
+    assert "A nominal profile (a)" in text
+
+
+def test_each_backend_has_its_own_colour():
+    series = compare([Honest(f"b{k}") for k in range(14)], **TINY, **QUICK).series
+    assert len(set(charts.colours(series).values())) == len(series)
+
+
+def test_a_rerun_with_nothing_to_do_imports_no_sdk(tmp_path):
+    pytest.importorskip("qdca_cirq")
+    compare("cirq", tmp_path, **TINY, **QUICK)
+    program = (
+        f"import sys; from qdca_core.compare import compare; "
+        f"compare('cirq', sys.argv[1], **{TINY | QUICK}); assert 'cirq' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "message"),
+    [
+        (("measurement", "exact", 0, 0), 7, "exact"),
+        (("measurement", "exact", 0), [0.9] * 4, "sum to more than 1"),
+        (("measurement", "counts", 0, 0), 101, "more counts than shots"),
+        (("measurement", "heights"), [9, 9], "differ in shape"),
+        (("measurement", "anchors"), [], "not a row"),
+        (("measurement",), None, "does not fit its contents"),
+        (("case", "size"), [4, 4, 0], "no matrix has"),
+        (("case", "steps"), 3, "steps needs simulation"),
+    ],
+)
+def test_an_impossible_record_is_named_and_left_out(tmp_path, caplog, path, value, message):
+    whole = compare([], tmp_path, **TINY, **QUICK)
+    file = next(tmp_path.glob("records/*.json"))
+    place = stored = json.loads(file.read_text())
+    for key in path[:-1]:
+        place = place[key]
+    place[path[-1]] = value
+    file.write_text(json.dumps(stored))
+    assert len(report(tmp_path, out=tmp_path)) == len(whole) - 1
+    assert f"{file} is damaged" in caplog.text
+    assert message in caplog.text
+    assert len(compare([], tmp_path, **TINY, **QUICK)) == len(whole)
+
+
+def test_a_binary_id_is_named_and_stops_only_spending(tmp_path, caplog):
+    out = tmp_path / "out"
+    whole = compare([], out, **TINY, **QUICK)
+    (out / "records/comparison-id").write_bytes(b"\xff\x00\x9c")
+    assert len(report(out)) == len(compare([], out, **TINY, **QUICK)) == len(whole)
+    assert caplog.text.count("comparison-id is damaged") == 2
+    with pytest.raises(qdca.InputError, match="nothing was sent"):
+        compare(Device(tmp_path, 9), out, **TINY, **QUICK)
