@@ -30,8 +30,7 @@ _TITLES: Mapping[str, tuple[str, Callable[[float], str]]] = {
     "fidelity": ("Fidelity", "{:z.2f}".format),
     "two_qubit_gates": ("Two-qubit gates", formatting.whole),
     "depth": ("Depth", formatting.whole),
-    "lowering_seconds": ("Seconds compiling", formatting.seconds),
-    "running_seconds": ("Seconds running", formatting.seconds),
+    "sampling_seconds": ("Seconds", formatting.seconds),
     "anchors_found": ("Anchors found", "{:.0%}".format),
     "error": ("Error of the anchors", "{:.1%}".format),
     "shots": ("Shots", formatting.whole),
@@ -42,6 +41,7 @@ _TITLES: Mapping[str, tuple[str, Callable[[float], str]]] = {
 
 class Panel(NamedTuple):
     title: str
+    caption: str
     values: Mapping[Series, Interval]
     full: float
     """The value of a bar that fills the panel."""
@@ -106,21 +106,20 @@ def draw(summary: Summary) -> dict[str, str]:
         "whole_job": _bars(job_rows, palette),
         "fidelity": _bars(rows_of("fidelity"), palette),
         "gates": _bars(rows_of("two_qubit_gates", "depth"), palette),
-        "time": _bars(rows_of("lowering_seconds", "running_seconds"), palette),
+        "time": _bars(rows_of("sampling_seconds"), palette),
         "distributions": _distributions(example(summary)[1], palette),
     }
     return {name: svg for name, svg in charts.items() if svg}
 
 
 def _panels(groups: Sequence[Group], name: str, captioned: bool) -> list[Panel]:
-    (title, write), panels = _TITLES[name], []
-    for group in groups:
-        values = group.values.get(name, {})
-        whole = name in ("fidelity", "anchors_found")
-        if full := max((1 if whole else each.value for each in values.values()), default=0):
-            heading = f"{title}: {group.caption}" if captioned else title
-            panels.append(Panel(heading, values, full, write))
-    return panels
+    """One panel for each group, all on one scale."""
+    title, write = _TITLES[name]
+    tables = [(group.caption, group.values[name]) for group in groups if name in group.values]
+    largest = max((each.value for _, values in tables for each in values.values()), default=0)
+    full = 1 if name in ("fidelity", "anchors_found") else largest
+    panels = [Panel(title, caption * captioned, values, full, write) for caption, values in tables]
+    return panels if full else []
 
 
 def _bars(rows: list[list[Panel]], palette: Mapping[Series, str]) -> str:
@@ -131,7 +130,7 @@ def _bars(rows: list[list[Panel]], palette: Mapping[Series, str]) -> str:
         for start in range(0, len(row), _PANELS_ACROSS):
             panels = row[start : start + _PANELS_ACROSS]
             across = min(len(row), _PANELS_ACROSS)
-            titles = [textwrap.wrap(panel.title, 100 // across) for panel in panels]
+            titles = [[p.title, *textwrap.wrap(p.caption, 110 // across)] for p in panels]
             shown = [series for series in palette if any(series in p.values for p in panels)]
             bands.append({"panels": panels, "across": across, "titles": titles, "series": shown})
     template = templates().get_template("bars.svg")

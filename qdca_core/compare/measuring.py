@@ -143,7 +143,7 @@ def _step(matrix: Spectrum, case: Case, runner: Runner) -> DivideStep:
 
 
 def _warm_up(runner: Runner, case: Case, matrix: Spectrum, directions: Array) -> None:
-    """Run another circuit of this shape, to keep an SDK's first-call costs out of the times."""
+    """Run other circuits of this shape, to keep an SDK's first-call costs out of the times."""
     other = _step(replace(matrix, left=matrix.left[::-1]), case, runner)
-    request = SampleRequest(other, directions[0], runner.capabilities.min_shots)
+    request = SampleRequest(other, directions, runner.capabilities.min_shots)
     Runner(runner.backend).sample([request], np.random.default_rng(0))

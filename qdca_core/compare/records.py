@@ -86,6 +86,10 @@ class Measurement(_Stored):
     running_seconds: _Amount
     job_ids: list[str]
 
+    @property
+    def sampling_seconds(self) -> float:
+        return self.lowering_seconds + self.running_seconds
+
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
         tables: list[Any] = [self.counts, self.mitigated or self.counts, self.exact]

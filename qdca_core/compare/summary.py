@@ -80,7 +80,7 @@ def _pool(cells: list[Cell]) -> dict[str, Interval]:
         if intervals := [getattr(c.scores, name) for c in cells if getattr(c.scores, name, None)]:
             found[name] = pooled(intervals)
     results = [cell.record.result for cell in cells]
-    for name in (*MEASURED, *OF_WHOLE_JOBS, "anchors_found"):
+    for name in (*MEASURED, "sampling_seconds", *OF_WHOLE_JOBS, "anchors_found"):
         given = (getattr(result, name, None) for result in results)
         if numbers := [float(number) for number in given if isinstance(number, int | float)]:
             share = name in ("converged", "anchors_found")

@@ -28,7 +28,7 @@ class Honest(Backend):
         return circuit
 
     def run(self, batch, seed):
-        if sum(batch.shots) > 1:  # not the one shot that warms a backend up
+        if max(batch.shots) > 1:  # not the single shots that warm a backend up
             self.batches.append(batch)
         return ReferenceBackend().run(batch, seed)
 

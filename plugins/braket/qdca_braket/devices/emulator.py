@@ -37,6 +37,8 @@ _TIMES_X = [1, 0, 3, 2]
 
 
 class EmulatedBackend(DeviceBackend):
+    noise_description = "emulated: depolarizing gates and readout flips, no decay or crosstalk"
+
     def __init__(self, device: str, options: DeviceOptions) -> None:
         profile = offline_profile(arn_of(device), options.calibration)
         if profile is None:

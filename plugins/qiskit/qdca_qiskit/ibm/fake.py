@@ -32,6 +32,7 @@ class FakeDevice(IBMDevice):
     """Its queue is in memory, and a job is simulated when it is fetched."""
 
     packages = ("qiskit", "qiskit-aer", "qiskit-ibm-runtime")
+    noise_description = "emulated: depolarizing gates with decay, and readout flips, no crosstalk"
     find_delay = 0
 
     def __init__(self, device: str, options: FakeOptions) -> None:
