@@ -16,6 +16,7 @@ from qdca_core.execution import Runner, SampleRequest, submitted_resources
 from qdca_core.io import Dataset
 from qdca_core.ir import Array, DivideStep, Spectrum
 from qdca_core.ir.value import padded
+from qdca_core.synthesis import divide_step
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ def sample_circuits(subject: Subject, runner: Runner, rng: np.random.Generator) 
     steps = [_step(matrix, case, runner) for matrix, _ in circuits]
     for step in () if runner.closed_form else steps:
         runner.compile(step)
-    lowering_seconds = 0.0 if runner.closed_form else perf_counter() - started
+    lowering_seconds = perf_counter() - started
     tallest = max(steps, key=lambda step: step.matrix.shape)
     size = None if runner.closed_form else submitted_resources(runner.backend, tallest)
     requests = [SampleRequest(s, d, case.shots) for s, (_, d) in zip(steps, circuits, strict=True)]
@@ -114,6 +115,7 @@ def sample_circuits(subject: Subject, runner: Runner, rng: np.random.Generator) 
         qubits=size.qubits if size else None,
         two_qubit_gates=size.two_qubit_gates if size else None,
         depth=size.depth if size else None,
+        fit_error=max(step.fit_error for step in steps) or None,
         lowering_seconds=lowering_seconds,
         running_seconds=running_seconds,
         job_ids=runner.job_ids,
@@ -139,7 +141,7 @@ def _circuits(subject: Subject) -> list[tuple[Spectrum, Array]]:
 
 
 def _step(matrix: Spectrum, case: Case, runner: Runner) -> DivideStep:
-    return DivideStep.build(matrix, case.options, noisy=runner.capabilities.noisy)
+    return divide_step(matrix, case.options, noisy=runner.capabilities.noisy)
 
 
 def _warm_up(runner: Runner, case: Case, matrix: Spectrum, directions: Array) -> None:

@@ -142,7 +142,8 @@ class Sweep(_CircuitSweeps):
         some_qpe = set(swept["method"]) != {"block-encoding"}
         some_steps = set(swept["simulation"]) != {"exact"}
         asks_for_qpe = some_steps or set(swept["clock_qubits"]) != {None}
-        default = "qpe" if asks_for_qpe else DivideOptions().method_on(noisy)
+        some_fitted = "fitted" in swept["compile"]
+        default = "qpe" if asks_for_qpe else DivideOptions().method_on(noisy or some_fitted)
         found = []
         for values in product(*swept.values()):
             chosen = dict(zip(swept, values, strict=True))
@@ -151,6 +152,8 @@ class Sweep(_CircuitSweeps):
             if chosen["simulation"] == "exact" and some_steps:
                 chosen["steps"] = None
             chosen["method"] = chosen["method"] or default
+            if chosen["method"] == "qpe" and "block-encoding" in swept["method"]:
+                chosen["compile"] = None
             found.append(DivideOptions(**chosen))
         return list(dict.fromkeys(found))
 

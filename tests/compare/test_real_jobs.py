@@ -138,3 +138,12 @@ def test_a_binary_id_is_named_and_stops_only_spending(tmp_path, caplog):
     assert caplog.text.count("comparison-id is damaged") == 2
     with pytest.raises(qdca.InputError, match="nothing was sent"):
         compare(Device(tmp_path, 9), out, **TINY, **QUICK)
+
+
+def test_fitted_and_exact_circuits_can_be_swept():
+    sweep = {"compile": ["exact", "fitted"], "method": ["block-encoding", "qpe"], **QUICK}
+    exact, fitted, qpe = rows_of(compare(Honest(), sizes="16x8:5", **sweep), "Honest")
+    assert fitted["two_qubit_gates"] < exact["two_qubit_gates"] < qpe["two_qubit_gates"]
+    assert 0 < fitted["fit_error"] <= 0.02
+    assert exact["fit_error"] is None
+    assert fitted["fidelity"] == pytest.approx(1, abs=0.01)

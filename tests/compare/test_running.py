@@ -38,7 +38,8 @@ def test_results_load_into_pandas_beside_the_reference_and_the_control():
 
 def test_every_backend_gets_the_same_circuits_and_noise_decides_the_method_for_all():
     quiet, noisy = Honest("quiet"), Honest("noisy", noisy=True)
-    assert {row["method"] for row in compare([quiet, noisy], **SMALL)} == {"block-encoding"}
+    comparison = compare([quiet, noisy], compile="exact", **SMALL)
+    assert {row["method"] for row in comparison} == {"block-encoding"}
     assert len(quiet.batches) == 2
     assert quiet.batches == noisy.batches
     assert {row["method"] for row in compare(quiet, **SMALL)} == {"qpe"}
