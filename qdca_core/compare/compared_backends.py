@@ -150,9 +150,9 @@ def _shown(value: str, private: bool) -> str:
 
 
 def _described(backend: Backend[Any]) -> str:
-    """An object's name, with those of its constructor's arguments that it keeps as attributes."""
+    """An object's name, with its `device_id` and the constructor's arguments that it keeps."""
     arguments = []
-    for name in inspect.signature(type(backend).__init__).parameters:
+    for name in dict.fromkeys([*inspect.signature(type(backend).__init__).parameters, "device_id"]):
         value = vars(backend).get(name, vars(backend).get(f"_{name}"))
         if name not in LIMIT_OPTIONS and isinstance(value, Number | str) and value != "":
             arguments.append(f"{name}={_shown(str(value), private=True)}")

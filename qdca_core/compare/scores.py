@@ -72,7 +72,7 @@ def score(
 def fidelity(
     counts: Array, exact: Array, rng: np.random.Generator, heights: Sequence[int] | None = None
 ) -> Interval | None:
-    """Hellinger fidelity, scaled so that uniform noise is 0, as endless shots would give it.
+    """The Hellinger overlap, scaled so that uniform noise is 0, as endless shots would give it.
 
     A finite sample scores below its distribution. So blends of the exact distribution with
     uniform noise are sampled with the same number of shots, and the observed score is read off
@@ -166,6 +166,6 @@ def _kept(counts: Array) -> Array:
 
 
 def _overlap(counts: Array, ideal: Array) -> Array:
-    """The Hellinger fidelity of each direction's counts, for any number of samples of them."""
+    """The Hellinger overlap of each direction's counts, for any number of samples of them."""
     overlap: Array = np.sqrt(shares(counts) * ideal).sum(axis=-1) ** 2
     return overlap

@@ -114,3 +114,11 @@ def test_an_accounts_details_stay_out_of_the_results(device):
     comparison = compare(paid, sizes=4, directions=2, shots=100)
     assert comparison[1]["backend"].endswith("&verbatim=true")
     assert "private" not in "".join(record.model_dump_json() for record in comparison.records)
+
+
+def test_objects_of_one_class_on_other_devices_get_their_own_cells(tmp_path):
+    for name in ("one", "two"):
+        paid = Device(tmp_path, 9)
+        paid.device_id = name
+        compare(paid, tmp_path / "out", sizes=4, directions=2, shots=100)
+    assert paid.billed == pytest.approx(4)
