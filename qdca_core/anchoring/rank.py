@@ -27,6 +27,7 @@ _FAINT_GAP = 1.5
 _RANK_ONE_GAP = 40.0
 _ROUNDING = 1e-7  # of the largest value: the least that a Gram matrix resolves
 _FEW_VALUES = 10  # so few, with no gap among them, are all taken for signal
+_NEAR = 2  # ranks after a clear gap, within which a smaller gap may still be a material
 _MANY_VALUES = 24
 _WIDEST_GRAM = 1024
 _LEADING_VALUES = 120  # of a matrix wider than that
@@ -137,9 +138,12 @@ def _judge(singular: Array, n: int, m: int) -> tuple[int, bool]:
     for rank in range(3 * len(gaps) // 4, max(last, 1), -1):
         following = gaps[rank : (rank + len(gaps)) // 2 + 1].max(initial=1)
         if gaps[rank - 1] > max(_FAINT_GAP, following**4):
-            return rank, False
+            # Many values between a clear gap and the plateau are the materials' variability.
+            return (last if 0 < last < rank - _NEAR else rank), False
     if last:
-        rivals = np.flatnonzero(gaps[last:] > max(_RIVAL_GAP, np.sqrt(gaps[last - 1])))
+        rivals = np.flatnonzero(
+            gaps[last : last + _NEAR] > max(_RIVAL_GAP, np.sqrt(gaps[last - 1]))
+        )
         return (last + int(rivals[-1]) + 1, False) if len(rivals) else (last, True)
     return _guess(gaps, singular[1]), False
 

@@ -78,7 +78,7 @@ def save_result(result: Factorization, folder: str | PathLike[str], *, overwrite
             if (array := getattr(result, name)) is not None:
                 _write_array(path / f"{name}.npy", array)
         _write_tables(result, path)
-        _write_json(path / DESCRIPTION, _description(dataset))
+        (path / DESCRIPTION).write_text(json.dumps(_description(dataset)), encoding="utf-8")
 
 
 def save_unmixing(unmixing: Unmixing, folder: str | PathLike[str], *, overwrite: bool) -> None:
@@ -96,7 +96,8 @@ def _folder(folder: Path, manifest: Mapping[str, object], overwrite: bool) -> It
     with staged_folder(path, replaces=_earlier_files(path), manifest=MANIFEST) as staging:
         yield staging
         files = sorted(file.name for file in staging.iterdir())
-        _write_json(staging / MANIFEST, {**manifest, "files": files})
+        text = json.dumps({**manifest, "files": files}, indent=2)
+        (staging / MANIFEST).write_text(text + "\n", encoding="utf-8")
         check_folder(path, overwrite=overwrite)  # another run may have finished meanwhile
 
 
@@ -120,10 +121,6 @@ def _write_array(path: Path, array: Array) -> None:
             else:
                 file.seek(len(chunk), os.SEEK_CUR)
         file.truncate()
-
-
-def _write_json(path: Path, content: Mapping[str, object]) -> None:
-    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
 
 def _description(dataset: Dataset) -> dict[str, object]:
