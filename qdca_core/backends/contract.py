@@ -51,6 +51,8 @@ class Capabilities:
     """How many circuits with equal shots can share one task fee."""
     shots_per_task: int | None = None
     """The most shots that the circuits of one task may have in all."""
+    min_shots_per_task: int = 0
+    """The fewest, if it holds more than one."""
     mixed_tasks: bool = False
     """Circuits with different bodies can share a task."""
 
@@ -66,6 +68,7 @@ class Capabilities:
             per_shot=self.cost_per_shot,
             circuits_per_task=self.circuits_per_task,
             shots_per_task=self.shots_per_task,
+            min_shots_per_task=self.min_shots_per_task,
             shots_per_circuit=self.max_shots,
             mixed_tasks=self.mixed_tasks,
         )

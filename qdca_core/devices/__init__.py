@@ -8,20 +8,25 @@ from qdca_core.devices.noise import (
     require_signal,
     typical_error_free_share,
 )
-from qdca_core.devices.pricing import Quote, Tariff, equal_shot_groups
+from qdca_core.devices.pricing import Quote, Tariff
 from qdca_core.devices.regions import best_regions
+from qdca_core.devices.rotations import Rotation
+from qdca_core.devices.routing import Segment, as_batch, route
 
 __all__ = [
     "DEFAULT_MIN_FIDELITY",
     "Calibration",
     "Edge",
     "Quote",
+    "Rotation",
+    "Segment",
     "Tariff",
+    "as_batch",
     "best_regions",
     "edge",
-    "equal_shot_groups",
     "error_free_share",
     "placed",
     "require_signal",
+    "route",
     "typical_error_free_share",
 ]

@@ -58,7 +58,7 @@ def require_signal(
         f"{calibration.device} would return only noise: with {size.two_qubit_gates:,} two-qubit "
         f"gates on {size.qubits} qubits, {clean} of the shots would be free of errors "
         f"({calibration.source}), and min_fidelity is {min_fidelity:g}. With method "
-        f"'block-encoding', {fits} would fit, or a larger one of low rank"
+        f"'block-encoding', {fits} would fit, or a larger one if fitted or of low rank"
     )
 
 

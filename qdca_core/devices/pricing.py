@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 
@@ -23,6 +24,8 @@ class Tariff:
     circuits_per_task: int = 1
     shots_per_task: int | None = None
     """The limit on the total of a task that holds several circuits."""
+    min_shots_per_task: int = 0
+    """Circuits that have fewer shots than this between them are each sent alone."""
     shots_per_circuit: int | None = None
     mixed_tasks: bool = False
     """Circuits with different bodies can share a task."""
@@ -32,7 +35,15 @@ class Tariff:
 
     def groups(self, shots: Sequence[int]) -> list[tuple[int, ...]]:
         """For each task, the positions in `shots` of its circuits."""
-        return equal_shot_groups(shots, self.circuits_per_task, self.shots_per_task or math.inf)
+        by_shots: dict[int, list[int]] = defaultdict(list)
+        for position, count in enumerate(shots):
+            by_shots[count].append(position)
+        groups = []
+        for each, positions in by_shots.items():
+            waiting = iter(positions)
+            for size, tasks in self._task_sizes(len(positions), each):
+                groups += [tuple(islice(waiting, size)) for _ in range(tasks)]
+        return groups
 
     def quote(self, *bodies: Iterable[int]) -> Quote:
         """One submission, given for each body as the shots of each of its directions."""
@@ -43,25 +54,16 @@ class Tariff:
                 pieces = -(-total // (self.shots_per_circuit or total))
                 each, extra = divmod(total, pieces)
                 circuits.update({(pool, each): pieces - extra, (pool, each + 1): extra})
-        limits = self.circuits_per_task, self.shots_per_task or math.inf
-        tasks = sum(-(-n // _task_size(each, *limits)) for (_, each), n in circuits.items())
+        sizes = (self._task_sizes(n, each) for (_, each), n in circuits.items() if n)
+        tasks = sum(count for _, count in chain.from_iterable(sizes))
         total = sum(each * n for (_, each), n in circuits.items())
         return Quote(circuits.total(), tasks, total, self.price(tasks, total))
 
-
-def equal_shot_groups(
-    shots: Sequence[int], most_circuits: int, most_shots: float = math.inf
-) -> list[tuple[int, ...]]:
-    """The positions of the circuits that can share each task, which gives them all equal shots."""
-    by_shots: dict[int, list[int]] = defaultdict(list)
-    for position, count in enumerate(shots):
-        by_shots[count].append(position)
-    groups = []
-    for count, positions in by_shots.items():
-        size = _task_size(count, most_circuits, most_shots)
-        groups += [tuple(positions[k : k + size]) for k in range(0, len(positions), size)]
-    return groups
-
-
-def _task_size(shots: int, most_circuits: int, most_shots: float) -> int:
-    return int(max(1, min(most_circuits, most_shots / shots)))
+    def _task_sizes(self, circuits: int, shots: int) -> Iterator[tuple[int, int]]:
+        """For circuits with equal `shots`: a number of circuits, and how many tasks hold that."""
+        most = int(max(1, min(self.circuits_per_task, (self.shots_per_task or math.inf) / shots)))
+        for size, tasks in ((most, circuits // most), (circuits % most, 1)):
+            if size:
+                yield (
+                    (size, tasks) if size * shots >= self.min_shots_per_task else (1, size * tasks)
+                )

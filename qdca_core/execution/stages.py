@@ -11,7 +11,7 @@ from qdca_core.backends.sampler import MOST_CIRCUITS, MOST_SHOTS, Samples, unit_
 from qdca_core.devices import placed
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.execution.mitigation import Flips, mitigate, nearest_counts
-from qdca_core.ir import Array, Circuit, DivideStep
+from qdca_core.ir import Array, Circuit, DivideStep, FittedStep
 from qdca_core.synthesis import compile_divide
 
 
@@ -41,7 +41,9 @@ def compile_step(backend: Backend[Any], step: DivideStep) -> Circuit:
     """The operator, compiled for the backend. It never sees a direction."""
     backend.admit(step)
     body = compile_divide(step, backend.accepts)
-    return body if backend.calibration is None else placed(body, step.inputs, backend.calibration)
+    if backend.calibration is None or not isinstance(step, FittedStep):
+        return body
+    return placed(body, step.inputs, backend.calibration)
 
 
 def split_shots(backend: Backend[Any], totals: Sequence[int]) -> tuple[list[int], tuple[int, ...]]:

@@ -55,7 +55,7 @@ def quality(backend, shape, options):
         except TooLargeError:
             refused += 1
             continue
-        program = backend.compiler.compile(divide_circuit(backend, matrix, aim, **options))
+        program = backend.program(divide_circuit(backend, matrix, aim, **options))
         ideal, seen = (matrix @ aim) ** 2, samples.counts[0]
         figures.append(
             (

@@ -31,6 +31,7 @@ def braket(server, monkeypatch):
         monkeypatch.delenv(override, raising=False)
     monkeypatch.setattr(RemoteBackend, "find_delay", 0.0)
     monkeypatch.setattr(service, "_FIRST_PAUSE", 0.005)
+    monkeypatch.setattr("backoff._sync._next_wait", lambda *_: 0)
     monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
     return server
 

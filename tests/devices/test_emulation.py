@@ -48,7 +48,7 @@ def test_the_noise_is_that_of_brakets_emulator(arn, shared):
     backend = load_backend(f"braket:{arn}?emulate=true&calibration={path}")
     for width in (1, 3, 4):
         circuit = random_circuit(width, 25, np.random.default_rng(width))
-        program = backend.compiler.compile(circuit)
+        program = backend.program(circuit)
         expected = one_at_a_time(theirs.transform(backend.lower(circuit)), program.qubits)
         found = noisy_probabilities(program, backend.calibration)
         np.testing.assert_allclose(found, expected, atol=1e-12)

@@ -151,7 +151,7 @@ def test_ionq_angles_are_radians():  # qiskit-braket-provider#144
 
 def test_every_rigetti_rx_is_one_of_four_floats():  # qiskit-braket-provider#233
     backend, rng = load_backend(f"braket:{ROUTES['Cepheus verbatim']}"), np.random.default_rng(0)
-    sources = [backend.compiler.compile(random_circuit(2, 40, rng)).to_qasm() for _ in range(30)]
+    sources = [backend.program(random_circuit(2, 40, rng)).to_qasm() for _ in range(30)]
     used = {line.split()[0] for s in sources for line in s.splitlines() if line.startswith("rx")}
     assert used == {"rx(1.5707963267948966)", "rx(-1.5707963267948966)", "rx(3.141592653589793)"}
 
@@ -159,7 +159,7 @@ def test_every_rigetti_rx_is_one_of_four_floats():  # qiskit-braket-provider#233
 @on_every_route
 def test_a_tiny_angle_survives_the_text(route):  # tket#2137
     circuit = Circuit.measuring_all(1, H(0), RZ(0, 1e-10), H(0))
-    source = load_backend(f"braket:{route}").compiler.compile(circuit).to_qasm()
+    source = load_backend(f"braket:{route}").program(circuit).to_qasm()
     assert machine.probabilities(machine.parse(source))[1] == pytest.approx(
         2.5e-21, rel=1e-3, abs=0
     )

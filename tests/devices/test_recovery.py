@@ -34,7 +34,7 @@ MOMENTS = ["before sending", "unseen by the service", "unanswered", "answered", 
 
 def project(arn=FORTE, options="max_cost=24.9"):
     """By default three tasks, under a cap that they use up."""
-    return qdca.project(MATRIX, DIRECTIONS, f"braket:{arn}?{options}", shots=100)
+    return qdca.project(MATRIX, DIRECTIONS, f"braket:{arn}?{options}", 100, mitigate="none")
 
 
 def assert_complete(samples, braket, paid_twice=0):

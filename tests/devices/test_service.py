@@ -22,7 +22,7 @@ BELL = Circuit.measuring_all(2, H(0), CX(0, 1))
 
 
 def project(arn, options="max_cost=999", shots=100):
-    return qdca.project(MATRIX, DIRECTIONS, f"braket:{arn}?{options}", shots=shots)
+    return qdca.project(MATRIX, DIRECTIONS, f"braket:{arn}?{options}", shots, mitigate="none")
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_the_request_is_what_the_sdk_would_send(arn, count):
     specification = lowered if count == 1 else ProgramSet([lowered] * count)
     AwsQuantumTask.create(session, arn, specification, ("bucket", "tasks"), 100 * count)
     theirs = session.create_quantum_task.call_args.kwargs
-    ours = request(backend.profile, [backend.compiler.compile(BELL)] * count, 100)
+    ours = request(backend.profile, [backend.program(BELL)] * count, 100)
     assert ours.keys() == theirs.keys() - {"deviceArn", "outputS3Bucket", "outputS3KeyPrefix"}
     for key, value in ours.items():
         assert json.loads(str(value)) == json.loads(str(theirs[key]))
@@ -134,13 +134,16 @@ def test_a_price_that_rises_after_the_plan_is_not_paid(braket, monkeypatch):
 
 
 def test_a_simulator_is_charged_for_the_size_of_its_circuit(braket):
-    def cost(width):
-        circuit = Circuit.measuring_all(width, *(RY(q, 1) for q in range(width)), *[CX(0, 1)] * 99)
+    def cost(width, gates=99):
+        circuit = Circuit.measuring_all(
+            width, *(RY(q, 1) for q in range(width)), *[CX(0, 1)] * gates
+        )
         return load_backend(f"braket:{SV1}").plan(Batch.single(circuit, 10), 0)[0].cost_usd
 
     assert cost(2) == pytest.approx(0.075 / 4)
     assert 0.075 < cost(28) < 1
-    assert cost(34) == pytest.approx(0.075 * 360)
+    assert cost(31, 5000) == pytest.approx(0.075 * 60 * 6)
+    assert cost(32, 5000) == pytest.approx(0.075 * 60 * 11)
 
 
 def test_shots_that_the_device_lost_are_not_counted(braket):

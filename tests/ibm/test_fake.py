@@ -45,7 +45,7 @@ def test_an_interrupted_run_is_resumed_through_the_journal(monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("qdca_qiskit.ibm.fake._simulate", interrupt)
+        patch.setattr("qdca_qiskit.ibm.fake.simulate", interrupt)
         with pytest.raises(KeyboardInterrupt):
             qdca.project(X, np.eye(2), backend=SPEC, shots=1000)
     resumed = qdca.project(X, np.eye(2), backend=SPEC, shots=1000)

@@ -24,7 +24,7 @@ def cloud(monkeypatch):
 
 
 def project(spec=SPEC, shots=2000):
-    samples = qdca.project(X, DIRECTIONS, backend=spec, shots=shots)
+    samples = qdca.project(X, DIRECTIONS, backend=spec, shots=shots, mitigate="none")
     expected = (
         shots * (X @ np.transpose(DIRECTIONS)).T ** 2 / np.linalg.norm(X, 2) ** 2 / [[1], [2]]
     )

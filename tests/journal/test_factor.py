@@ -124,7 +124,7 @@ def test_an_estimate_counts_routing_and_foretells_a_refusal():
     assert routed.two_qubit_gates > ideal.two_qubit_gates == narrow.two_qubit_gates
     assert (routed.refusal, "needs 7 qubits" in narrow.refusal) == (None, True)
     large = np.random.default_rng(0).random((1000, 50))
-    assert "would return noise" in qdca.estimate(large, 4, "qiskit:ibm_torino").refusal
+    assert "only noise" in qdca.estimate(large, 4, "qiskit:ibm_torino").refusal
 
 
 @pytest.mark.parametrize("wrong", [("--rank", 0), ("--rank", 4, "--max-shots", 0)])

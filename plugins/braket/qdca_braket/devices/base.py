@@ -4,11 +4,12 @@ from abc import abstractmethod
 from typing import Any
 
 from qdca_braket.devices.checks import check_gate_count, check_program, check_shots
-from qdca_braket.devices.compiler import Compiler
+from qdca_braket.devices.compiler import compile_batch
+from qdca_braket.devices.dialects import takes_verbatim
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Backend, Resources, divide_resources
+from qdca_core.api.plugin import Backend, Resources, as_batch, divide_resources, route
 from qdca_core.ir import Batch, Circuit, DivideStep, Qubits
 
 
@@ -20,32 +21,35 @@ class DeviceBackend(Backend[Any]):
 
     @property
     @abstractmethod
-    def compiler(self) -> Compiler: ...
+    def profile(self) -> Profile: ...
 
-    @property
-    def profile(self) -> Profile:
-        return self.compiler.profile
+    def program(self, circuit: Circuit) -> Program:
+        return compile_batch(self.profile, as_batch(circuit), verbatim=self._verbatim(circuit))[0]
 
     def lower(self, circuit: Circuit) -> Any:
-        return self.compiler.compile(circuit).to_circuit()
+        return self.program(circuit).to_circuit()
 
     def resources(self, circuit: Circuit) -> Resources:
-        return self.compiler.compile(circuit).resources()
+        return self.program(circuit).resources()
 
     def measured_qubits(self, batch: Batch) -> Qubits | None:
-        return self.compiler.compile(batch.circuit(0)).measured if self.compiler.verbatim else None
+        return route(batch[:0], self.calibration).measured if self._verbatim(batch.body) else None
 
     def admit(self, step: DivideStep) -> None:
         super().admit(step)
         check_gate_count(self.profile, divide_resources(step).two_qubit_gates, self.options)
 
-    def programs(self, batch: Batch) -> list[Program]:
-        """Every circuit of the batch, compiled and checked."""
+    def checked_programs(self, batch: Batch) -> list[Program]:
         for shots in batch.shots:
             check_shots(self.profile, shots)
-        by_state: dict[bytes, Program] = {}  # shots past the device's limit repeat a circuit
-        for k, state in enumerate(batch.states):
-            if state.tobytes() not in by_state:
-                program = by_state[state.tobytes()] = self.compiler.compile(batch.circuit(k))
-                check_program(self.profile, program, self.options)
-        return [by_state[state.tobytes()] for state in batch.states]
+        programs = compile_batch(self.profile, batch, verbatim=self._verbatim(batch.body))
+        for program in programs:
+            check_program(self.profile, program, self.options)
+        return programs
+
+    def _verbatim(self, body: Circuit) -> bool:
+        """By default, a circuit that has its qubits keeps them. Debiasing chooses its own."""
+        options = self.options
+        if options.emulate or options.verbatim is not None:
+            return options.emulate or bool(options.verbatim)
+        return bool(body.placement) and takes_verbatim(self.profile) and not options.debias

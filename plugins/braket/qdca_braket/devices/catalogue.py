@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from qdca_braket.devices.profile import Profile, parse_capabilities
+from qdca_braket.devices.profile import SHOT_LIMITS, Profile, parse_capabilities
 from qdca_core.api.plugin import Calibration, Edge, InputError
 
 _DATE = "2026-05"
@@ -32,6 +32,7 @@ def _forte(name: str) -> Profile:
         ),
         shots=(100, 5_000),
         price_per_shot=0.08,
+        debias_shots=2_500,
     )
 
 
@@ -61,7 +62,7 @@ def _simulator(name: str, qubits: int) -> Profile:
         qubits=tuple(range(qubits)),
         edges=None,
         supported_gates=_COMMON_GATES,
-        shots=(1, 100_000),
+        shots=(1, SHOT_LIMITS[f"amazon/{name}"]),
         price_per_minute=0.075,
     )
 

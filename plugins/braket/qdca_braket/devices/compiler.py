@@ -1,143 +1,79 @@
-"""From an IR circuit to a device's supported gates, or to its native gates on chosen qubits."""
+"""From a batch to a device's supported gates, or to its native gates on chosen qubits."""
 
-import math
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Self
 
-from qdca_braket.devices import rotations
 from qdca_braket.devices.dialects import SUPPORTED, Call, Dialect, native_dialect, z_gate
 from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import DeviceGate, Program
-from qdca_braket.devices.rotations import IDENTITY, Rotation
-from qdca_braket.devices.routes import Pair, Route
-from qdca_core.api.plugin import (
-    Calibration,
-    InputError,
-    TooLargeError,
-    best_regions,
-    expand,
-    require,
-)
-from qdca_core.ir import CX, GATES, RY, RZ, Circuit, H, Qubits, X
-
-if TYPE_CHECKING:
-    from qdca_braket.devices.sabre import LatticeRouter
-
-_ROUTES_KEPT = 64
+from qdca_core.api.plugin import InputError, Rotation, Segment, TooLargeError, rotations, route
+from qdca_core.ir import Batch, Qubits
 
 
-class Compiler:
-    def __init__(self, profile: Profile, *, verbatim: bool) -> None:
-        self.profile, self.verbatim = profile, verbatim
-        self.dialect = native_dialect(profile) if verbatim else SUPPORTED
-        # A route depends only on which qubits the CX gates join, so the directions of one matrix
-        # share it, as do most matrices of one shape.
-        self._route = lru_cache(_ROUTES_KEPT)(self._find_route)
-
-    def compile(self, circuit: Circuit) -> Program:
-        """The program that gives the circuit's outcomes. Phases that no shot sees are dropped."""
-        width, limit = circuit.num_qubits, len(self.profile.qubits)
-        if width > limit:
-            raise TooLargeError(
-                f"the circuit needs {width} qubits and {self.profile.name} has {limit}"
-            )
-        fused, measured = _Fused.of(circuit), circuit.measure.qubits
-        route, writer = self._route(fused.pairs, width, measured), _Writer(self.dialect)
-        for pair, source, turned in route.steps:
-            if source is not None:
-                places = pair[::-1] if turned else pair
-                for place, rotation in zip(places, fused.before[source], strict=True):
-                    writer.rotate(place, rotation)
-            writer.cx(pair)
-        for place, rotation in zip(route.final, fused.last, strict=True):
-            writer.finish(place, rotation)
-        return Program(tuple(writer.gates), tuple(route.final[q] for q in measured), self.verbatim)
-
-    def _find_route(self, pairs: tuple[Pair, ...], width: int, measured: Qubits) -> Route:
-        if not self.verbatim:
-            return Route.direct(pairs, width)
-        if self.profile.edges is not None:
-            return self._lattice.route(pairs, width, measured)
-        return Route.direct(pairs, width).placed(best_regions(self.calibration, width)[0])
-
-    @property
-    def calibration(self) -> Calibration:
-        if self.profile.calibration is None:
-            raise InputError(
-                f"{self.profile.name} reports no error rates, which verbatim and emulate need"
-            )
-        return self.profile.calibration
-
-    @cached_property
-    def _lattice(self) -> "LatticeRouter":
-        require("qiskit", f"placing a circuit on {self.profile.name}")
-        from qdca_braket.devices.sabre import LatticeRouter
-
-        return LatticeRouter(self.calibration)
-
-
-@dataclass(frozen=True)
-class _Fused:
-    """CX gates, each with one rotation per qubit before it, and one last rotation per qubit."""
-
-    pairs: tuple[Pair, ...]
-    before: list[tuple[Rotation, Rotation]]
-    last: list[Rotation]
-
-    @classmethod
-    def of(cls, circuit: Circuit) -> Self:
-        pairs, before, pending = [], [], [IDENTITY] * circuit.num_qubits
-        for gate in expand(circuit.operations, lambda operation: isinstance(operation, GATES)):
-            match gate:
-                case CX(control, target):
-                    pairs.append((control, target))
-                    before.append((pending[control], pending[target]))
-                    pending[control] = pending[target] = IDENTITY
-                case RY(_, angle) | RZ(_, angle) if not math.isfinite(angle):
-                    raise InputError(f"a rotation has an angle of {angle}")
-                case RY(target, angle):
-                    pending[target] = pending[target].then(rotations.ry(angle))
-                case RZ(target, angle):
-                    pending[target] = pending[target].then(rotations.rz(angle))
-                case H(target):
-                    pending[target] = pending[target].then(rotations.HADAMARD)
-                case X(target):
-                    pending[target] = pending[target].then(rotations.FLIP)
-        return cls(tuple(pairs), before, pending)
+def compile_batch(profile: Profile, batch: Batch, *, verbatim: bool) -> list[Program]:
+    """The programs end in the very same gates, those of the operator."""
+    width, limit = batch.body.num_qubits, len(profile.qubits)
+    if width > limit:
+        raise TooLargeError(f"the circuit needs {width} qubits and {profile.name} has {limit}")
+    dialect = native_dialect(profile) if verbatim else SUPPORTED
+    if verbatim and profile.calibration is None:
+        raise InputError(f"{profile.name} reports no error rates, which verbatim and emulate need")
+    routed = route(batch, profile.calibration if verbatim else None)
+    operator = _Writer(dialect, routed.inputs).operator(routed.operator)
+    return [
+        Program((*_Writer(dialect).preparation(state), *operator), routed.measured, verbatim)
+        for state in routed.preparations
+    ]
 
 
 class _Writer:
-    """Spells each qubit's rotations only when a CX or the measurement needs them."""
+    """Spells one segment. Each qubit's RZ is carried forward until a gate needs it."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        self.gates: list[DeviceGate] = []
-        self._dialect = dialect
-        self._pending: dict[int, Rotation] = defaultdict(lambda: IDENTITY)
-        self._used: set[int] = set()
+    def __init__(self, dialect: Dialect, inputs: Qubits = ()) -> None:
+        self._dialect, self._live = dialect, set(inputs)
+        self._gates: list[DeviceGate] = []
+        self._pending: dict[int, Rotation] = defaultdict(lambda: rotations.IDENTITY)
 
-    def rotate(self, qubit: int, rotation: Rotation) -> None:
-        self._pending[qubit] = self._pending[qubit].then(rotation)
+    def operator(self, segment: Segment) -> list[DeviceGate]:
+        self._spell_all(segment)  # no measurement sees the RZ that are left
+        used = {qubit for gate in self._gates for qubit in gate.qubits}
+        for qubit in sorted(segment.last.keys() - used):
+            self._write(qubit, list(self._dialect.idle))
+        return self._gates
 
-    def cx(self, pair: Pair) -> None:
+    def preparation(self, segment: Segment) -> list[DeviceGate]:
+        """It carries no RZ into the operator, whose gates would then depend on the direction."""
+        left = self._spell_all(segment)
+        if "rz" in self._dialect.gates:
+            for qubit, angle in left.items():
+                self._write(qubit, z_gate(angle))
+            return self._gates
+        # Turning the axis of a qubit's every gate moves its RZ back to |0>, where it does nothing.
+        return [
+            gate._replace(angles=(*gate.angles[:-1], gate.angles[-1] + left[gate.qubits[0]]))
+            if len(gate.qubits) == 1
+            else gate
+            for gate in self._gates
+        ]
+
+    def _spell_all(self, segment: Segment) -> dict[int, float]:
+        """Write the gates, and return the angle of the RZ that is left on each qubit."""
         dialect = self._dialect
-        for side, qubit in enumerate(pair):
-            calls, owed = self._spell(qubit, dialect.before[side])
-            if not dialect.passes_z[side]:
-                calls, owed = calls + z_gate(owed), 0.0
-            self._write(qubit, calls)
-            self._pending[qubit] = rotations.rz(owed).then(dialect.after[side])
-        self.gates.append(DeviceGate(dialect.entangler[0], pair, dialect.entangler[1]))
+        for pair, before in segment.steps:
+            for side, qubit in enumerate(pair):
+                angle = self._spell(qubit, before[side].then(dialect.before[side]))
+                if not dialect.passes_z[side]:
+                    self._write(qubit, z_gate(angle))
+                    angle = 0.0
+                self._pending[qubit] = rotations.rz(angle).then(dialect.after[side])
+            self._live.update(pair)
+            self._gates.append(DeviceGate(dialect.entangler[0], pair, dialect.entangler[1]))
+        return {qubit: self._spell(qubit, rotation) for qubit, rotation in segment.last.items()}
 
-    def finish(self, qubit: int, rotation: Rotation) -> None:
-        calls, _ = self._spell(qubit, rotation)  # no measurement sees the RZ that is owed
-        self._write(qubit, calls if calls or qubit in self._used else list(self._dialect.idle))
-
-    def _spell(self, qubit: int, rotation: Rotation) -> tuple[list[Call], float]:
+    def _spell(self, qubit: int, rotation: Rotation) -> float:
         whole = self._pending[qubit].then(rotation)
-        return self._dialect.spell(whole, from_zero=qubit not in self._used)
+        calls, angle = self._dialect.spell(whole, from_zero=qubit not in self._live)
+        self._write(qubit, calls)
+        return angle
 
     def _write(self, qubit: int, calls: list[Call]) -> None:
-        self._used.add(qubit)
-        self.gates += [DeviceGate(name, (qubit,), angles) for name, angles in calls]
+        self._gates += [DeviceGate(name, (qubit,), angles) for name, angles in calls]

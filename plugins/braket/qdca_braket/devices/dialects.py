@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from qdca_braket.devices.profile import Profile
-from qdca_braket.devices.rotations import HADAMARD, IDENTITY, Rotation, rz
-from qdca_core.api.plugin import InputError
+from qdca_core.api.plugin import InputError, Rotation, rotations
 
 Call: TypeAlias = tuple[str, tuple[float, ...]]
 """A gate's name and angles."""
 Spelling: TypeAlias = tuple[list[Call], float]
-"""Gates, and the angle of an RZ that is still owed after them."""
+"""Gates, and the angle of an RZ that must still follow them."""
 
 NEGLIGIBLE = 1e-13
+_IDENTITY, _HADAMARD = rotations.IDENTITY, rotations.HADAMARD
 _QUARTER = math.pi / 2
 # Rigetti compares these as floats, and refuses one that is off in the last bit.
 RIGETTI_RX_ANGLES = frozenset({_QUARTER, -_QUARTER, math.pi, -math.pi})
@@ -28,8 +28,8 @@ class Dialect:
     idle: tuple[Call, ...]
     """Does nothing. Braket leaves a qubit that has no gate out of the result."""
     entangler: Call
-    before: tuple[Rotation, Rotation] = (IDENTITY, HADAMARD)
-    after: tuple[Rotation, Rotation] = (IDENTITY, HADAMARD)
+    before: tuple[Rotation, Rotation] = (_IDENTITY, _HADAMARD)
+    after: tuple[Rotation, Rotation] = (_IDENTITY, _HADAMARD)
     """With `before`, what turns the entangler into a CX, on its control and its target."""
     passes_z: tuple[bool, bool] = (True, True)
     """Whether an RZ commutes with the entangler there, and so can wait for a later gate."""
@@ -39,8 +39,8 @@ class Dialect:
         first, tilt, last = rotation.euler()
         if tilt < NEGLIGIBLE:
             return [], 0.0 if from_zero else first + last
-        calls, owed = self.tilt(0.0 if from_zero else first, tilt)
-        return calls, owed + last
+        calls, left = self.tilt(0.0 if from_zero else first, tilt)
+        return calls, left + last
 
 
 def z_gate(angle: float) -> list[Call]:
@@ -57,23 +57,23 @@ def _near(angle: float, other: float) -> bool:
 
 
 def _after_z(z: float, tilt: float) -> tuple[list[Call], float, float]:
-    """RZ(z) before a tilt about X or Y, the tilt, and the RZ owed. Half a turn needs no gate."""
+    """RZ(z) before a tilt about X or Y, the tilt, and the RZ left. Half a turn needs no gate."""
     return ([], -tilt, math.pi) if _near(z, math.pi) else (z_gate(z), tilt, 0.0)
 
 
 def _by_ry(z: float, tilt: float) -> Spelling:
-    calls, tilt, owed = _after_z(z, tilt)
-    return [*calls, ("ry", (tilt,))], owed
+    calls, tilt, left = _after_z(z, tilt)
+    return [*calls, ("ry", (tilt,))], left
 
 
 def _by_rx(z: float, tilt: float) -> Spelling:
     if _near(tilt, math.pi):
         return [("rx", (math.pi,))], math.pi - z
     if _near(tilt, _QUARTER):
-        calls, quarter, owed = _after_z(z - _QUARTER, _QUARTER)
-        return [*calls, ("rx", (quarter,))], owed + _QUARTER
-    calls, tilt, owed = _after_z(z, tilt)
-    return [*calls, ("rx", (_QUARTER,)), ("rz", (tilt,)), ("rx", (-_QUARTER,))], owed
+        calls, quarter, left = _after_z(z - _QUARTER, _QUARTER)
+        return [*calls, ("rx", (quarter,))], left + _QUARTER
+    calls, tilt, left = _after_z(z, tilt)
+    return [*calls, ("rx", (_QUARTER,)), ("rz", (tilt,)), ("rx", (-_QUARTER,))], left
 
 
 def _by_gpi(z: float, tilt: float) -> Spelling:
@@ -87,15 +87,15 @@ def _by_prx(z: float, tilt: float) -> Spelling:
     return [("prx", (tilt, _wrapped(_QUARTER - z)))], z
 
 
-_AFTER_ZZ = (rz(-_QUARTER), rz(-_QUARTER).then(HADAMARD))
+_AFTER_ZZ = (rotations.rz(-_QUARTER), rotations.rz(-_QUARTER).then(_HADAMARD))
 
 SUPPORTED = Dialect(
     gates=frozenset({"ry", "rz", "cnot"}),
     tilt=_by_ry,
     idle=(("rz", (0.0,)),),
     entangler=("cnot", ()),
-    before=(IDENTITY, IDENTITY),
-    after=(IDENTITY, IDENTITY),
+    before=(_IDENTITY, _IDENTITY),
+    after=(_IDENTITY, _IDENTITY),
     passes_z=(True, False),
 )
 _NATIVE = (
@@ -123,11 +123,15 @@ _NATIVE = (
         tilt=_by_prx,
         idle=(("rz", (0.0,)),),
         entangler=("xx", (_QUARTER,)),
-        before=(HADAMARD, IDENTITY),
-        after=(HADAMARD.then(_AFTER_ZZ[0]), HADAMARD.then(_AFTER_ZZ[1])),
+        before=(_HADAMARD, _IDENTITY),
+        after=(_HADAMARD.then(_AFTER_ZZ[0]), _HADAMARD.then(_AFTER_ZZ[1])),
         passes_z=(False, False),
     ),
 )
+
+
+def takes_verbatim(profile: Profile) -> bool:
+    return any(dialect.gates <= profile.native_gates for dialect in _NATIVE)
 
 
 def native_dialect(profile: Profile) -> Dialect:

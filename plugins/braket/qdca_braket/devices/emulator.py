@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
+from typing import cast
 
 import numpy as np
-from braket.default_simulator import DensityMatrixSimulation
 from braket.default_simulator.gate_operations import BRAKET_GATES
-from braket.default_simulator.operation import KrausOperation
+from braket.default_simulator.linalg_utils import multiply_matrix
 
 from qdca_braket.devices.base import DeviceBackend
 from qdca_braket.devices.catalogue import arn_of, offline_profile
-from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
+from qdca_braket.devices.profile import Profile
 from qdca_braket.devices.program import Program
 from qdca_core.api.plugin import (
     Calibration,
@@ -45,7 +45,8 @@ class EmulatedBackend(DeviceBackend):
             raise InputError(f"there is no built-in profile of {device}; add calibration=FILE")
         if not profile.is_qpu:
             raise InputError(f"{profile.name} has no noise to emulate; use backend 'braket'")
-        self.options, self._compiler = options, Compiler(profile, verbatim=True)
+        self._profile = profile = profile.debiased() if options.debias else profile
+        self.options = options
         self.calibration, self.min_fidelity = profile.calibration, options.min_fidelity
         self.checks_placed_circuits = bool(options.calibration)
         self.capabilities = replace(
@@ -61,14 +62,15 @@ class EmulatedBackend(DeviceBackend):
         return self.profile.capabilities.tariff
 
     @property
-    def compiler(self) -> Compiler:
-        return self._compiler
+    def profile(self) -> Profile:
+        return self._profile
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         if (width := batch.body.num_qubits) > MOST_QUBITS:
             raise TooLargeError(f"emulation takes at most {MOST_QUBITS} qubits, not {width}")
-        rng, programs = np.random.default_rng(seed), self.programs(batch)
-        chances = {p: noisy_probabilities(p, self.compiler.calibration) for p in set(programs)}
+        rng, programs = np.random.default_rng(seed), self.checked_programs(batch)
+        calibration = cast(Calibration, self.calibration)  # without one, nothing compiles
+        chances = {p: noisy_probabilities(p, calibration) for p in set(programs)}
         return [
             draw_outcomes(chances[p], tuple(map(p.qubits.index, p.measured)), shots, rng)
             for p, shots in zip(programs, batch.shots, strict=True)
@@ -77,12 +79,16 @@ class EmulatedBackend(DeviceBackend):
 
 def noisy_probabilities(program: Program, calibration: Calibration) -> Array:
     """The chance of each reading of `program.qubits`, the first the least significant bit."""
-    # With a spare wire where needed, every channel is on two. For those the engine needs no JIT.
-    width = max(2, len(program.qubits))
-    simulation = DensityMatrixSimulation(width, shots=0)
-    simulation.evolve(list(_channels(program, calibration, width)))
-    chances: Array = simulation.probabilities[: 1 << len(program.qubits)]
-    return chances
+    width = max(2, len(program.qubits))  # with a spare wire if need be, every channel is on two
+    density = np.zeros((2,) * 2 * width, complex)
+    density.flat[0] = 1
+    for wires, kraus in _channels(program, calibration, width):
+        # As DensityMatrixSimulation does, but it spends ten times as long on this sum.
+        flat = kraus.reshape(-1, 16)
+        superoperator = (flat.T @ flat.conj()).reshape(4, 4, 4, 4).swapaxes(1, 2)
+        density = multiply_matrix(density, superoperator, (*wires, *(w + width for w in wires)))
+    chances: Array = density.reshape(1 << width, -1).diagonal().real.clip(0)
+    return chances[: 1 << len(program.qubits)]
 
 
 @dataclass
@@ -100,33 +106,19 @@ class _Run:
         return mixed
 
 
-class _Channel(KrausOperation):  # type: ignore[misc]
+def _channel(
+    wires: tuple[int, ...], a: _Run, b: _Run, gate: Array = _PAULI_PAIRS[0], error: float = 0
+) -> tuple[tuple[int, ...], Array]:
     """A run on each of two wires, their noise, then `gate` and its own chance of an `error`."""
-
-    def __init__(
-        self,
-        wires: tuple[int, ...],
-        a: _Run,
-        b: _Run,
-        gate: Array = _PAULI_PAIRS[0],
-        error: float = 0,
-    ) -> None:
-        scrambled = error * 16 / 15
-        chances = (1 - scrambled) * np.outer(a.pauli_chances(), b.pauli_chances()) + scrambled / 16
-        runs = (a.matrix[:, None, :, None] * b.matrix[None, :, None, :]).reshape(4, 4)
-        self._wires = wires
-        self._matrices = np.sqrt(chances).reshape(16, 1, 1) * (gate @ _PAULI_PAIRS @ runs)
-
-    @property
-    def targets(self) -> tuple[int, ...]:
-        return self._wires
-
-    @property
-    def matrices(self) -> list[Array]:
-        return list(self._matrices)
+    scrambled = error * 16 / 15
+    chances = (1 - scrambled) * np.outer(a.pauli_chances(), b.pauli_chances()) + scrambled / 16
+    runs = (a.matrix[:, None, :, None] * b.matrix[None, :, None, :]).reshape(4, 4)
+    return wires, np.sqrt(chances).reshape(16, 1, 1) * (gate @ _PAULI_PAIRS @ runs)
 
 
-def _channels(program: Program, calibration: Calibration, width: int) -> Iterator[_Channel]:
+def _channels(
+    program: Program, calibration: Calibration, width: int
+) -> Iterator[tuple[tuple[int, ...], Array]]:
     wire = {qubit: width - 1 - k for k, qubit in enumerate(program.qubits)}  # wire 0 is the top bit
     runs = [_Run() for _ in range(width)]
     for name, qubits, angles in program.gates:
@@ -137,13 +129,13 @@ def _channels(program: Program, calibration: Calibration, width: int) -> Iterato
             run.intact *= 1 - calibration.pauli_error(qubits) * 4 / 3
         else:
             a, b = (wire[qubit] for qubit in qubits)
-            yield _Channel((a, b), runs[a], runs[b], matrix, calibration.pauli_error(qubits))
+            yield _channel((a, b), runs[a], runs[b], matrix, calibration.pauli_error(qubits))
             runs[a], runs[b] = _Run(), _Run()
     for qubit in program.measured:
         runs[wire[qubit]].flip = calibration.readout_errors[qubit]
     for a in range(0, width, 2):
         b = (a + 1) % width
-        yield _Channel((a, b), runs[a], runs[b])
+        yield _channel((a, b), runs[a], runs[b])
         runs[a] = _Run()
 
 

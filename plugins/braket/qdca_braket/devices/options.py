@@ -16,7 +16,10 @@ class DeviceOptions(Options):
         False, description="Run the native circuit here, under the device's noise, at no cost"
     )
     verbatim: bool | None = Field(
-        None, description="Send native gates on qubits that we choose; always so when emulating"
+        None, description="Send native gates on chosen qubits; the default for fitted circuits"
+    )
+    debias: bool = Field(
+        False, description="Use IonQ's debiasing, which needs 2,500 shots a circuit"
     )
     calibration: Path | None = Field(
         None, description="The device's capability JSON, in place of the built-in profile"

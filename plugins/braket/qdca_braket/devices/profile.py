@@ -1,20 +1,25 @@
 """What we need to know about a device, and reading it from Braket's capability JSON."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
-from qdca_core.api.plugin import Calibration, Capabilities, Edge, edge
+from qdca_core.api.plugin import Calibration, Capabilities, Edge, InputError, edge
 
 PROGRAM = "braket.ir.openqasm.program"
 PROGRAM_SET = "braket.ir.openqasm.program_set"
+DEBIAS = "braket.device_schema.error_mitigation.debias.Debias"
 
 # Braket's API reports neither the fee for a QPU task nor a provider's limit on gates.
 TASK_FEE = 0.30
 GATE_LIMITS = {"ionq": 2_000, "rigetti": 20_000}
 DEFAULT_GATE_LIMIT = 100_000  # ours, where none is known: about 3 MB of OpenQASM
 
+# From the developer guide's quotas, which some capability files overstate.
+SHOT_LIMITS = {"amazon/sv1": 50_000, "amazon/dm1": 50_000, "iqm/Emerald": 20_000}
+ACTION_BYTES = 5_000_000
 SIMULATOR_BASE_MINUTES = 0.25  # the least that a circuit on SV1 or DM1 counts as
 _NOISY_SHOT_CEILING = 100_000
 
@@ -44,6 +49,9 @@ class Profile:
     set_circuits: int = 1
     """How many circuits one program set holds; 1 if the device takes none."""
     set_shots: int = 0
+    min_set_shots: int = 0
+    debias_shots: int | None = None
+    """The fewest shots that debiasing takes, where the device has it."""
 
     @property
     def name(self) -> str:
@@ -57,7 +65,7 @@ class Profile:
     def is_qpu(self) -> bool:
         return is_qpu(self.arn)
 
-    @property
+    @cached_property
     def capabilities(self) -> Capabilities:
         """Those of the device itself, prices included."""
         # A simulator bills each circuit's time, so sharing a task saves nothing there.
@@ -73,8 +81,15 @@ class Profile:
             cost_per_shot=self.price_per_shot,
             circuits_per_task=max(1, self.set_circuits) if qpu else 1,
             shots_per_task=self.set_shots or None,
+            min_shots_per_task=self.min_set_shots,
             mixed_tasks=True,
         )
+
+    def debiased(self) -> "Profile":
+        """Its limits with debiasing, which a program set has no way to ask for."""
+        if self.debias_shots is None:
+            raise InputError(f"{self.name} offers no debiasing; IonQ's devices do")
+        return replace(self, shots=(self.debias_shots, self.shots[1]), set_circuits=1)
 
     def coupled(self, a: int, b: int) -> bool:
         return self.edges is None or edge(a, b) in self.edges
@@ -83,13 +98,18 @@ class Profile:
 def parse_capabilities(arn: str, text: str | bytes) -> Profile:
     """The profile in a `deviceCapabilities` document, or a ValueError that says what is wrong."""
     try:
-        document = json.loads(text)
+        document = _unquoted(json.loads(text))
         inner = document.get("deviceCapabilities", document)  # a whole GetDevice reply
-        return _profile(arn, json.loads(inner) if isinstance(inner, str) else inner)
+        return _profile(arn, _unquoted(inner))
     except KeyError as error:
         raise ValueError(f"it has no {error}") from error
     except (TypeError, AttributeError, IndexError) as error:
         raise ValueError(f"it is not laid out as Braket's capabilities are ({error})") from error
+
+
+def _unquoted(value: Any) -> Any:
+    """AWS hands out the document as a JSON string, and some files keep it so."""
+    return json.loads(value) if isinstance(value, str) else value
 
 
 def _profile(arn: str, document: dict[str, Any]) -> Profile:
@@ -105,6 +125,7 @@ def _profile(arn: str, document: dict[str, Any]) -> Profile:
     qubits, edges = _topology(paradigm)
     least, most = service["shotsRange"]
     sets = actions.get(PROGRAM_SET) or {"maximumExecutables": 1, "maximumTotalShots": 0}
+    schemes = (document.get("provider") or {}).get("errorMitigation") or {}
     return Profile(
         arn=arn,
         qubits=tuple(qubits),
@@ -112,11 +133,13 @@ def _profile(arn: str, document: dict[str, Any]) -> Profile:
         supported_gates=frozenset(g.lower() for g in actions[PROGRAM]["supportedOperations"]),
         native_gates=frozenset(g.lower() for g in paradigm.get("nativeGateSet") or ()),
         calibration=_calibration(arn, document, qubits, sorted(edges or combinations(qubits, 2))),
-        shots=(max(1, int(least)), int(most)),
+        shots=(max(1, int(least)), min(int(most), SHOT_LIMITS.get(short_name(arn), int(most)))),
         price_per_shot=price if unit == "shot" else 0.0,
         price_per_minute=price if unit == "minute" else 0.0,
         set_circuits=int(sets["maximumExecutables"]),
         set_shots=int(sets["maximumTotalShots"]),
+        min_set_shots=int(sets.get("minimumTotalShots") or 0),
+        debias_shots=int(schemes[DEBIAS]["minimumShots"]) if DEBIAS in schemes else None,
     )
 
 

@@ -1,6 +1,5 @@
 """A circuit as a device receives it."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -30,13 +29,12 @@ class Program:
         return tuple(sorted({qubit for gate in self.gates for qubit in gate.qubits}))
 
     def resources(self) -> Resources:
-        depths: Counter[int] = Counter()
-        for gate in self.gates:
-            depth = 1 + max(depths[qubit] for qubit in gate.qubits)
-            for qubit in gate.qubits:
-                depths[qubit] = depth
-        pairs = sum(len(gate.qubits) == 2 for gate in self.gates)
-        return Resources(len(self.qubits), pairs, max(depths.values(), default=0))
+        depths, pairs = dict.fromkeys(self.qubits, 0), 0
+        for _, qubits, _ in self.gates:
+            first, last = qubits[0], qubits[-1]
+            depths[first] = depths[last] = 1 + max(depths[first], depths[last])
+            pairs += first != last
+        return Resources(len(depths), pairs, max(depths.values(), default=0))
 
     def error_free_share(self, calibration: Calibration) -> float:
         if not self.verbatim:  # the provider places it

@@ -10,12 +10,11 @@ from typing import TYPE_CHECKING, Any, cast
 
 from qdca_braket.devices.base import DeviceBackend
 from qdca_braket.devices.catalogue import arn_of, offline_profile
-from qdca_braket.devices.compiler import Compiler
 from qdca_braket.devices.options import DeviceOptions
 from qdca_braket.devices.profile import TASK_FEE, Profile, is_qpu, parse_capabilities
 from qdca_braket.devices.program import Program
 from qdca_braket.devices.results import decode
-from qdca_braket.devices.tasks import plan_tasks, request, task_cost
+from qdca_braket.devices.tasks import plan_tasks, task_cost
 from qdca_core.api.plugin import (
     BackendError,
     Capabilities,
@@ -45,11 +44,11 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
     def __init__(self, device: str, options: DeviceOptions) -> None:
         self.options, self.max_cost, self._arn = options, options.max_cost, arn_of(device)
         self._region = self._arn.split(":")[3] or options.region
-        self._compiler: Compiler | None = None
+        self._profile: Profile | None = None
         self._status, self._fresh_until = "", 0.0
         self.min_fidelity = options.min_fidelity
         self.checks_placed_circuits = bool(options.verbatim and options.calibration)
-        # Without a profile, this is all that the ARN tells, and an estimate stops at `compiler`.
+        # Without a profile, this is all that the ARN tells, and an estimate stops at `profile`.
         noisy = is_qpu(self._arn)
         self.capabilities = Capabilities(noisy=noisy, seedable=False, cost_per_task=TASK_FEE)
         if profile := offline_profile(self._arn, options.calibration):
@@ -57,17 +56,18 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
 
     @property
     def identity(self) -> str:
-        return f"{self._arn} in {self._region}, verbatim {bool(self.options.verbatim)}"
+        debiased = ", debiased" if self.options.debias else ""
+        return f"{self._arn} in {self._region}, verbatim {bool(self.options.verbatim)}{debiased}"
 
     @property
-    def compiler(self) -> Compiler:
-        if self._compiler is None:
+    def profile(self) -> Profile:
+        if self._profile is None:
             raise InputError(
                 f"there is no built-in profile of {self._arn}. To work offline, save the output of "
                 f"`aws braket get-device --region {self._region} --device-arn {self._arn}` and "
                 "add calibration=FILE"
             )
-        return self._compiler
+        return self._profile
 
     def connect(self) -> None:
         """Read the device's gates, limits, calibration, price and status, unless just read."""
@@ -79,7 +79,7 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
             self._adopt(parse_capabilities(self._arn, device["deviceCapabilities"]))
         except ValueError as error:
             # Results can still be collected from a device that no longer describes itself.
-            if status == "ONLINE" or self._compiler is None:
+            if status == "ONLINE" or self._profile is None:
                 raise BackendError(f"cannot use {self._arn}, which is {status}: {error}") from error
         # A paid run must be able to collect its results after the calibration has drifted.
         self.checks_placed_circuits, self._status = True, status
@@ -91,11 +91,12 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
     def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
         self.connect()
         self._require_online()
-        programs = [program for batch in batches for program in self.programs(batch)]
-        return plan_tasks(self.profile, programs, [n for batch in batches for n in batch.shots])
+        programs = [program for batch in batches for program in self.checked_programs(batch)]
+        shots = [count for batch in batches for count in batch.shots]
+        return list(plan_tasks(self.profile, programs, shots, debias=self.options.debias))
 
     def submit(self, task: Task, token: str) -> str:
-        programs, shots = cast(tuple[list[Program], int], task.payload)
+        programs, shots, request = cast(tuple[list[Program], int, dict[str, Any]], task.payload)
         try:  # a prompt may have been open for hours since the plan
             self.connect()
             self._require_online()
@@ -105,7 +106,7 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
             raise SubmissionRejectedError(
                 f"its price rose from ${task.cost_usd:.2f} to ${cost:.2f}"
             )
-        return self._service.create(request(self.profile, programs, shots), token)
+        return self._service.create(request, token)
 
     def find(self, token: str, since: datetime) -> str | None:
         # No filter on the date: one that the service read differently would hide the task.
@@ -126,9 +127,8 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         return Service(self._arn, self._region, self.options.bucket)
 
     def _adopt(self, profile: Profile) -> None:
-        if self._compiler is None or self._compiler.profile != profile:  # else keep its routes
-            self._compiler = Compiler(profile, verbatim=bool(self.options.verbatim))
-            self.capabilities, self.calibration = profile.capabilities, profile.calibration
+        self._profile = profile = profile.debiased() if self.options.debias else profile
+        self.capabilities, self.calibration = profile.capabilities, profile.calibration
 
     def _require_online(self) -> None:
         if self._status != "ONLINE":

@@ -1,18 +1,25 @@
 """Grouping programs into Braket tasks, and what each one costs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from qdca_braket.devices.profile import PROGRAM, PROGRAM_SET, SIMULATOR_BASE_MINUTES, Profile
+from qdca_braket.devices.profile import (
+    ACTION_BYTES,
+    DEBIAS,
+    PROGRAM,
+    PROGRAM_SET,
+    SIMULATOR_BASE_MINUTES,
+    Profile,
+)
 from qdca_braket.devices.program import Program
-from qdca_core.api.plugin import Task
+from qdca_core.api.plugin import Task, TooLargeError
 
 # A simulator bills by the minute and cannot be told when to stop. A circuit is charged to the cap
 # as a base time plus its amplitude updates at this rate, some 25 times below the one that AWS
-# documents for SV1, and a task as no more than the time after which AWS ends it.
+# documents for SV1, and as no more than the time after which AWS ends it.
 _UPDATES_PER_MINUTE = 6e9
-_LONGEST_MINUTES = 360
+_LONGEST_HOURS, _LONGEST_HOURS_WHEN_WIDE, _WIDE_QUBITS = 6, 11, 32
 
 _PARAMETERS = {
     "ionq": "ionq.ionq_device_parameters",
@@ -21,25 +28,39 @@ _PARAMETERS = {
 _OTHER_PARAMETERS = "simulators.gate_model_simulator_device_parameters"
 
 
-def plan_tasks(profile: Profile, programs: Sequence[Program], shots: Sequence[int]) -> list[Task]:
-    tasks = []
-    for positions in profile.capabilities.tariff.groups(shots):
+def plan_tasks(
+    profile: Profile, programs: Sequence[Program], shots: Sequence[int], *, debias: bool
+) -> Iterator[Task]:
+    """A task's payload is its programs, the shots of each, and its request."""
+    waiting = profile.capabilities.tariff.groups(shots)[::-1]
+    while waiting:
+        positions = waiting.pop()
         members, each = [programs[k] for k in positions], shots[positions[0]]
-        memo = {"version": 1, "shots": each, "measured": [list(p.measured) for p in members]}
-        payload = members, each
-        tasks.append(Task(positions, payload, task_cost(profile, members, each), memo))
-    return tasks
+        fields = request(profile, members, each, debias=debias)
+        if (size := len(fields["action"])) <= ACTION_BYTES:
+            memo = {"version": 1, "shots": each, "measured": [list(p.measured) for p in members]}
+            yield Task(positions, (members, each, fields), task_cost(profile, members, each), memo)
+        elif half := len(positions) // 2:
+            step = -(-len(positions) // 2) if half * each >= profile.min_set_shots else 1
+            waiting += [positions[k : k + step] for k in range(0, len(positions), step)][::-1]
+        else:
+            raise TooLargeError(f"the circuit takes {size:,} bytes and Braket {ACTION_BYTES:,}")
 
 
 def task_cost(profile: Profile, programs: Sequence[Program], shots: int) -> float:
     """In US dollars, for `shots` of each program."""
-    per_qubit = 4 if profile.name == "amazon/dm1" else 2
-    updates = sum(len(p.gates) * per_qubit ** len(p.qubits) for p in programs)
-    minutes = min(updates / _UPDATES_PER_MINUTE, _LONGEST_MINUTES - SIMULATOR_BASE_MINUTES)
-    return profile.capabilities.cost(1, shots * len(programs)) + profile.price_per_minute * minutes
+    cost = profile.capabilities.cost(1, shots * len(programs))
+    for program in () if profile.is_qpu else programs:
+        width, per_qubit = len(program.qubits), 4 if profile.name == "amazon/dm1" else 2
+        minutes = len(program.gates) * per_qubit**width / _UPDATES_PER_MINUTE
+        hours = _LONGEST_HOURS_WHEN_WIDE if width >= _WIDE_QUBITS else _LONGEST_HOURS
+        cost += profile.price_per_minute * min(minutes, 60 * hours - SIMULATOR_BASE_MINUTES)
+    return cost
 
 
-def request(profile: Profile, programs: Sequence[Program], shots: int) -> dict[str, Any]:
+def request(
+    profile: Profile, programs: Sequence[Program], shots: int, *, debias: bool = False
+) -> dict[str, Any]:
     """The fields of CreateQuantumTask that the SDK would fill in for these circuits."""
     actions = [_schema(PROGRAM, source=program.to_qasm(), inputs={}) for program in programs]
     if len(programs) > 1:
@@ -51,7 +72,8 @@ def request(profile: Profile, programs: Sequence[Program], shots: int) -> dict[s
         disableQubitRewiring=False,
     )
     name = f"braket.device_schema.{_PARAMETERS.get(profile.provider, _OTHER_PARAMETERS)}"
-    parameters = json.dumps(_schema(name, paradigmParameters=paradigm))
+    mitigation = {"errorMitigation": [{"type": DEBIAS}]} if debias else {}
+    parameters = json.dumps(_schema(name, paradigmParameters=paradigm, **mitigation))
     return {"action": json.dumps(actions[0]), "shots": shots, "deviceParameters": parameters}
 
 

@@ -7,9 +7,10 @@ from qdca_qiskit.ibm.options import FakeOptions, RuntimeOptions
 
 
 def _fake(device: str, options: FakeOptions) -> Backend[Any]:
+    from qdca_qiskit.ibm.device import snapshot
     from qdca_qiskit.ibm.fake import FakeDevice
 
-    return FakeDevice(device, options)
+    return FakeDevice(snapshot(device), options)
 
 
 def _runtime(device: str, options: RuntimeOptions) -> Backend[Any]:

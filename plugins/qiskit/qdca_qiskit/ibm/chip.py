@@ -1,33 +1,47 @@
 """A Qiskit backend's gates, couplings and calibration, and transpiling for it."""
 
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
-from qiskit import QuantumCircuit
+import numpy as np
+from qiskit import ClassicalRegister, QuantumCircuit
+from qiskit.circuit.library import CXGate, UGate
 from qiskit.transpiler import generate_preset_pass_manager
 
 from qdca_core.api.plugin import (
+    Backend,
     Calibration,
     Edge,
+    Outcomes,
     Resources,
-    TooLargeError,
+    Rotation,
+    Segment,
+    as_batch,
     edge,
     error_free_share,
-    expand,
+    require_signal,
+    route,
 )
-from qdca_core.ir import Circuit, Qubits
-from qdca_qiskit.lowering import GATES, assemble
+from qdca_core.ir import Batch, Circuit, Qubits
+from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, ChipOptions
 
 _NOT_GATES = frozenset({"measure", "reset", "delay"})
+_QUBITS_IF_UNSTATED = 24
 
 
 class Chip:
-    def __init__(self, backend: Any) -> None:
-        self.backend, self.name, self.target = backend, backend.name, backend.target
+    """`target` stands in for the backend's own."""
+
+    def __init__(self, backend: Any, target: Any = None) -> None:
+        self.backend, self.name = backend, str(backend.name)
+        self.target = backend.target if target is None else target
+        self._translators: dict[int, Any] = {}
 
     @cached_property
     def calibration(self) -> Calibration:
-        gates = dict.fromkeys(range(self.target.num_qubits), 0.0)
+        """Errors that the backend does not report count as 0."""
+        gates = dict.fromkeys(range(self.target.num_qubits or _QUBITS_IF_UNSTATED), 0.0)
         readouts, bias = dict(gates), {}
         pairs: dict[Edge, float] = {}
         for name, table in self.target.items():
@@ -37,11 +51,11 @@ class Chip:
                     pairs[edge(*qubits)] = min(error, pairs.get(edge(*qubits), 1.0))
                 elif qubits and name == "measure":
                     readouts[qubits[0]] = error
-                elif qubits and name.partition("_")[0] not in _NOT_GATES:
+                elif qubits and len(qubits) == 1 and name.partition("_")[0] not in _NOT_GATES:
                     gates[qubits[0]] = max(error, gates[qubits[0]])
-        # A target has lost the date, and the difference between misreading a 0 and a 1.
-        properties = self.backend.properties()
-        for qubit in readouts:
+        # IBM's properties have what a target loses: the date, and how a 0 and a 1 are misread.
+        properties: Any = getattr(self.backend, "properties", lambda: None)()
+        for qubit in readouts if hasattr(properties, "qubit_property") else ():
             known = properties.qubit_property(qubit)
             if "prob_meas1_prep0" in known and "prob_meas0_prep1" in known:
                 up, down = known["prob_meas1_prep0"][0], known["prob_meas0_prep1"][0]
@@ -49,33 +63,87 @@ class Chip:
         return Calibration(
             device=self.name,
             one_qubit_errors=gates,
-            two_qubit_errors=pairs,
+            two_qubit_errors=pairs or dict.fromkeys(combinations(gates, 2), 0.0),
             readout_errors=readouts,
             readout_bias=bias,
-            date=str(properties.last_update_date)[:10],
+            date=str(getattr(properties, "last_update_date", "undated"))[:10],
         )
 
-    @cached_property
-    def _passes(self) -> Any:
-        return generate_preset_pass_manager(2, target=self.target, seed_transpiler=0)
+    def transpile(
+        self, circuit: Circuit, level: int = DEFAULT_OPTIMIZATION_LEVEL
+    ) -> QuantumCircuit:
+        return self.circuits(as_batch(circuit), level)[0]
 
-    def transpile(self, circuit: Circuit) -> QuantumCircuit:
-        """`circuit` in the device's own gates, placed and routed."""
-        if circuit.num_qubits > self.target.num_qubits:
-            raise TooLargeError(
-                f"the circuit needs {circuit.num_qubits} qubits and {self.name} has "
-                f"{self.target.num_qubits}"
-            )
-        gates = [
-            GATES[type(op)](op) for op in expand(circuit.operations, lambda op: type(op) in GATES)
+    def circuits(
+        self, batch: Batch, level: int = DEFAULT_OPTIMIZATION_LEVEL
+    ) -> list[QuantumCircuit]:
+        """Each circuit in the device's own gates. They end in the very same operator."""
+        routed, measure = route(batch, self.calibration), batch.body.measure
+        operator = self._translated(routed.operator, level)
+        registers = (("row", measure.row), ("reject", measure.reject))
+        operator.add_register(*(ClassicalRegister(len(q), name) for name, q in registers if q))
+        operator.measure(routed.measured, operator.clbits)
+        return [
+            operator.compose(self._translated(state, level), front=True, copy=False)
+            for state in routed.preparations
         ]
-        return self._passes.run(assemble(gates, circuit.num_qubits, circuit.measure))
+
+    def checked_circuits(self, batch: Batch, options: ChipOptions) -> list[QuantumCircuit]:
+        """`circuits`, unless one of them would return only noise."""
+        circuits = self.circuits(batch, options.optimization_level)
+        for circuit in circuits:
+            if (share := self.error_free_share(circuit)) < options.min_fidelity:
+                require_signal(self.calibration, resources_of(circuit), share, options.min_fidelity)
+        return circuits
 
     def error_free_share(self, circuit: QuantumCircuit) -> float:
         steps = placed(circuit)
         gates = [qubits for item, qubits in steps if item.name not in ("rz", "measure")]
         read = tuple(qubits[0] for item, qubits in steps if item.name == "measure")
         return error_free_share(self.calibration, gates, read)
+
+    def _translated(self, segment: Segment, level: int) -> QuantumCircuit:
+        circuit = QuantumCircuit(len(self.calibration.neighbours))
+        wires = circuit.qubits
+
+        def rotate(qubit: int, rotation: Rotation) -> None:
+            first, tilt, last = rotation.euler()
+            if tilt or first + last:
+                circuit._append(UGate(tilt, last, first), [wires[qubit]], ())
+
+        for (control, target), before in segment.steps:
+            rotate(control, before[0])
+            rotate(target, before[1])
+            circuit._append(CXGate(), [wires[control], wires[target]], ())
+        for qubit, rotation in segment.last.items():
+            rotate(qubit, rotation)
+        if level not in self._translators:
+            # The circuit is already on its qubits, so only translation and optimisation remain.
+            stages = generate_preset_pass_manager(level, target=self.target, seed_transpiler=0)
+            stages.init = stages.layout = stages.routing = stages.scheduling = None
+            self._translators[level] = stages
+        return self._translators[level].run(circuit)
+
+
+class ChipBackend(Backend[QuantumCircuit]):
+    """A backend that transpiles for one chip."""
+
+    chip: Chip
+    options: ChipOptions
+    checks_placed_circuits = True
+
+    def use(self, chip: Chip, options: ChipOptions) -> None:
+        self.chip, self.calibration = chip, chip.calibration
+        self.options, self.min_fidelity = options, options.min_fidelity
+
+    def lower(self, circuit: Circuit) -> QuantumCircuit:
+        return self.chip.transpile(circuit, self.options.optimization_level)
+
+    def resources(self, circuit: Circuit) -> Resources:
+        return resources_of(self.lower(circuit))
+
+    def measured_qubits(self, batch: Batch) -> Qubits:
+        return route(batch[:0], self.chip.calibration).measured
 
 
 def placed(circuit: QuantumCircuit) -> list[tuple[Any, Qubits]]:
@@ -88,3 +156,9 @@ def resources_of(circuit: QuantumCircuit) -> Resources:
     used = {qubit for item in circuit.data for qubit in item.qubits}
     depth = circuit.depth(lambda item: item.name != "measure")
     return Resources(len(used), circuit.num_nonlocal_gates(), depth)
+
+
+def sampled_outcomes(data: Any, shots: int | None = None) -> Outcomes:
+    """From a sampler's result for one circuit, keeping at most `shots` of them."""
+    bits = [data[name].to_bool_array(order="little") for name in ("row", "reject") if name in data]
+    return Outcomes.from_bits(np.hstack(bits)[:shots])

@@ -13,9 +13,15 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit_ibm_runtime import fake_provider
 
-from qdca_core.api.plugin import Capabilities, JobBackend, Resources, Task, require_signal
-from qdca_core.ir import Batch, Circuit
-from qdca_qiskit.ibm.chip import Chip, resources_of
+from qdca_core.api.plugin import (
+    Capabilities,
+    InputError,
+    JobBackend,
+    Task,
+    choices,
+)
+from qdca_core.ir import Batch
+from qdca_qiskit.ibm.chip import Chip, ChipBackend
 
 # IBM's estimate of a job is 2 s + (repetition delay + circuit length) x shots, and its rule of
 # thumb takes the circuit, with its reset, as 0.1 ms. A job that reaches its limit is lost.
@@ -32,10 +38,12 @@ SNAPSHOTS: dict[str, Any] = {
 @cache
 def snapshot(name: str) -> Chip:
     """The calibration of a fake backend, which ships with Qiskit Runtime."""
+    if name not in SNAPSHOTS:
+        raise InputError(f"qiskit has no device {name!r}. {choices(name, SNAPSHOTS)}")
     return Chip(SNAPSHOTS[name]())
 
 
-def device_capabilities(chip: Chip, usd_per_minute: float) -> Capabilities:
+def device_capabilities(chip: Chip, usd_per_minute: float, delay: float = 0) -> Capabilities:
     """Those of the device itself. The prices are the least that a job counts as."""
     usd_per_second = _MARGIN * usd_per_minute / 60
     return Capabilities(
@@ -45,43 +53,31 @@ def device_capabilities(chip: Chip, usd_per_minute: float) -> Capabilities:
         max_shots=100_000,
         shot_ceiling=10**6,
         cost_per_task=_JOB_SECONDS * usd_per_second,
-        cost_per_shot=(_repetition_delay(chip) + _USUAL_CIRCUIT_SECONDS) * usd_per_second,
+        cost_per_shot=(_repetition_delay(chip, delay) + _USUAL_CIRCUIT_SECONDS) * usd_per_second,
         circuits_per_task=100,
         shots_per_task=10**6,
         mixed_tasks=True,
     )
 
 
-def time_limit(chip: Chip, circuits: Sequence[QuantumCircuit], shots: int) -> int:
+def time_limit(chip: Chip, circuits: Sequence[QuantumCircuit], shots: int, delay: float) -> int:
     """The `max_execution_time`, in seconds, of a job that gives each circuit `shots`."""
     lengths = (max(_USUAL_CIRCUIT_SECONDS, c.estimate_duration(chip.target)) for c in circuits)
-    per_shot = sum(_repetition_delay(chip) + length for length in lengths)
+    per_shot = sum(_repetition_delay(chip, delay) + length for length in lengths)
     return math.ceil(_MARGIN * (_JOB_SECONDS + shots * per_shot))
 
 
-def _repetition_delay(chip: Chip) -> float:
-    delay = getattr(chip.backend.configuration(), "default_rep_delay", None)
-    return float(delay or _USUAL_DELAY_SECONDS)
+def _repetition_delay(chip: Chip, chosen: float) -> float:
+    default = getattr(chip.backend.configuration(), "default_rep_delay", None)
+    return float(chosen or default or _USUAL_DELAY_SECONDS)
 
 
-class IBMDevice(JobBackend[QuantumCircuit]):
-    chip: Chip
-    checks_placed_circuits = True
-
-    def lower(self, circuit: Circuit) -> QuantumCircuit:
-        return self.chip.transpile(circuit)
-
-    def resources(self, circuit: Circuit) -> Resources:
-        return resources_of(self.lower(circuit))
-
+class IBMDevice(ChipBackend, JobBackend[QuantumCircuit]):
     def plan(self, batch: Batch, seed: int) -> list[Task]:
         return self.plan_batches([batch], seed)
 
     def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
-        circuits = [self.lower(batch.circuit(k)) for batch in batches for k in range(len(batch))]
-        for circuit in circuits:
-            share = self.chip.error_free_share(circuit)
-            require_signal(self.chip.calibration, resources_of(circuit), share, self.min_fidelity)
+        circuits = [c for batch in batches for c in self.chip.checked_circuits(batch, self.options)]
         shots = [count for batch in batches for count in batch.shots]
         return [
             self._task(group, [circuits[k] for k in group], shots[group[0]], seed)

@@ -6,23 +6,18 @@ from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.transpiler import Target
-from qiskit_aer import AerSimulator
-from qiskit_aer.noise import NoiseModel
-from qiskit_aer.noise.device import basic_device_gate_errors
 
 from qdca_core.api.plugin import (
-    InputError,
     JobFailedError,
     Outcomes,
     Tariff,
     Task,
     TooLargeError,
-    choices,
     require_memory,
 )
-from qdca_qiskit.ibm.chip import Chip, placed
-from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot
+from qdca_qiskit.ibm.chip import Chip
+from qdca_qiskit.ibm.device import IBMDevice, device_capabilities
+from qdca_qiskit.ibm.noise import simulate
 from qdca_qiskit.ibm.options import FakeOptions
 
 _MOST_WORK = 2**32  # amplitudes updated for one circuit: some tens of seconds on one core
@@ -35,11 +30,8 @@ class FakeDevice(IBMDevice):
     noise_description = "emulated: depolarizing gates with decay, and readout flips, no crosstalk"
     find_delay = 0
 
-    def __init__(self, device: str, options: FakeOptions) -> None:
-        if device not in SNAPSHOTS:
-            raise InputError(f"qiskit has no device {device!r}. {choices(device, SNAPSHOTS)}")
-        self.chip, self.min_fidelity = snapshot(device), options.min_fidelity
-        self.calibration = self.chip.calibration
+    def __init__(self, chip: Chip, options: FakeOptions) -> None:
+        self.use(chip, options)
         self._real = device_capabilities(self.chip, options.usd_per_minute)
         self.capabilities = replace(self._real, seedable=True, cost_per_task=0, cost_per_shot=0)
         self._queue: dict[str, Any] = {}
@@ -53,8 +45,8 @@ class FakeDevice(IBMDevice):
     ) -> Task:
         for circuit in circuits:
             self._require_feasible(circuit, shots)
-        seeds = np.random.default_rng([seed, positions[0]]).integers(1 << 31, size=len(circuits))
-        return Task(positions, [(c, shots, int(s)) for c, s in zip(circuits, seeds, strict=True)])
+        own_seed = int(np.random.default_rng([seed, positions[0]]).integers(1 << 31))
+        return Task(positions, (circuits, shots, own_seed))
 
     def _require_feasible(self, circuit: QuantumCircuit, shots: int) -> None:
         """Under noise, Aer evolves a state for each shot, or one density matrix if that is less."""
@@ -78,44 +70,4 @@ class FakeDevice(IBMDevice):
     def fetch(self, handle: str, task: Task) -> list[Outcomes]:
         if handle not in self._queue:
             raise JobFailedError("it ended with the process that was simulating it")
-        return [_simulate(self.chip, *circuit) for circuit in self._queue.pop(handle)]
-
-
-def _simulate(chip: Chip, circuit: QuantumCircuit, shots: int, seed: int) -> Outcomes:
-    small, noise = _used_part(chip, circuit)
-    result = AerSimulator(noise_model=noise).run(small, shots=shots, seed_simulator=seed).result()
-    if not result.success:
-        raise JobFailedError(f"Aer reports {result.status}")
-    # Aer's keys are the classical bits as one number, `row` lowest, which is our outcome.
-    counts = sorted((int(key, 16), count) for key, count in result.data(0)["counts"].items())
-    values, frequencies = np.array(counts).T
-    return Outcomes(values, frequencies)
-
-
-def _used_part(chip: Chip, circuit: QuantumCircuit) -> tuple[QuantumCircuit, NoiseModel]:
-    """The circuit on only the qubits that it uses, and Aer's noise model of only its gates.
-
-    Building the model of a whole device, and handing it to Aer for each job, takes seconds.
-    """
-    instructions = placed(circuit)
-    used = sorted({qubit for _, qubits in instructions for qubit in qubits})
-    small = QuantumCircuit(len(used))
-    small.add_bits(circuit.clbits)
-    calibration: dict[str, dict[tuple[int, ...], Any]] = {}
-    for item, qubits in instructions:
-        renumbered = tuple(map(used.index, qubits))
-        small._append(item.replace(qubits=[small.qubits[qubit] for qubit in renumbered]))
-        calibration.setdefault(item.name, {})[renumbered] = chip.target[item.name].get(qubits)
-    lifetimes = chip.target.qubit_properties
-    target = Target(
-        num_qubits=len(used), qubit_properties=lifetimes and [lifetimes[q] for q in used]
-    )
-    for name, properties in calibration.items():
-        target.add_instruction(chip.target.operation_from_name(name), properties, name)
-    noise = NoiseModel()
-    for position, qubit in enumerate(used):
-        up, down = chip.calibration.readout_flips(qubit)
-        noise.add_readout_error([[1 - up, up], [down, 1 - down]], [position])
-    for name, qubits, error in basic_device_gate_errors(target=target):
-        noise.add_quantum_error(error, name, qubits)
-    return small, noise
+        return simulate(self.chip, *self._queue.pop(handle))

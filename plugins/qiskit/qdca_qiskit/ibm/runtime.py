@@ -1,5 +1,7 @@
 """Backends `qiskit:ibm_*`: IBM's devices, through Qiskit Runtime's sampler."""
 
+import copy
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -7,12 +9,13 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.exceptions import QiskitError
 from qiskit_ibm_runtime import QiskitRuntimeService, SamplerV2
 from qiskit_ibm_runtime.api.exceptions import RequestsApiError
 from qiskit_ibm_runtime.exceptions import RuntimeJobNotFound, RuntimeJobTimeoutError
+from qiskit_ibm_runtime.executor.calculate_twirling_shots import calculate_twirling_shots
+from qiskit_ibm_runtime.options_models import SamplerOptions
 from urllib3.util.retry import Retry
 
 from qdca_core.api.plugin import (
@@ -26,9 +29,9 @@ from qdca_core.api.plugin import (
     Task,
 )
 from qdca_core.ir import Batch
-from qdca_qiskit.ibm.chip import Chip
+from qdca_qiskit.ibm.chip import Chip, sampled_outcomes
 from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot, time_limit
-from qdca_qiskit.ibm.options import RuntimeOptions
+from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, RuntimeOptions
 
 _FORBIDDEN = 403
 _POLL_SECONDS = 2
@@ -42,17 +45,30 @@ class RuntimeDevice(IBMDevice):
     find_delay = 900  # as long as the SDK lets a submission be under way
     may_duplicate = True
 
-    def __init__(self, device: str, options: RuntimeOptions) -> None:
-        self._device, self._options = device, options
-        self.max_cost, self.min_fidelity = options.max_cost, options.min_fidelity
+    def __init__(self, device: str, options: RuntimeOptions, sampler: Any = None) -> None:
+        """A user's own `sampler` brings its backend, its session and its options."""
+        self._device, self._options, self._given = device, options, sampler
+        self.max_cost = options.max_cost
+        self._settings = settings = copy.deepcopy(sampler.options) if sampler else SamplerOptions()
+        if options.twirling:
+            settings.twirling.enable_gates = settings.twirling.enable_measure = True
+        if sequence := options.dynamical_decoupling:
+            settings.dynamical_decoupling.enable = True
+            if isinstance(sequence, str):
+                settings.dynamical_decoupling.sequence_type = sequence
+        self._delay = settings.execution.rep_delay or 0
         own = device.replace("ibm_", "fake_", 1)
-        self._adopt(snapshot(own if own in SNAPSHOTS else _TYPICAL_CHIP))
-        if own not in SNAPSHOTS:
+        if sampler or own in SNAPSHOTS:
+            self._adopt(self._live_chip if sampler else snapshot(own))
+        else:
+            self._adopt(snapshot(_TYPICAL_CHIP))
             self.capabilities = replace(self.capabilities, max_qubits=None)
 
     @property
     def identity(self) -> str:
-        return f"qiskit:{self._device}"
+        chosen = _deciding(self._settings, self._options.optimization_level)
+        usual = _deciding(SamplerOptions(), DEFAULT_OPTIMIZATION_LEVEL)
+        return f"qiskit:{self._device}" + ("" if chosen == usual else f" {chosen}")
 
     def connect(self) -> None:
         with suppress(BackendError):  # results can still be collected from a retired device
@@ -63,25 +79,34 @@ class RuntimeDevice(IBMDevice):
         return super().plan_batches(batches, seed)
 
     def _adopt(self, chip: Chip) -> None:
-        self.chip, self.calibration = chip, chip.calibration
-        self.capabilities = device_capabilities(chip, self._options.usd_per_minute)
+        self.use(chip, self._options)
+        self.capabilities = device_capabilities(chip, self._options.usd_per_minute, self._delay)
+        if self._settings.twirling.enable_measure:  # a 0 and a 1 are then misread alike
+            self.calibration = replace(chip.calibration, readout_bias={})
 
     def _task(
         self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int, seed: int
     ) -> Task:
-        seconds = time_limit(self.chip, circuits, shots)
+        taken, twirling = shots, self._settings.twirling
+        if twirling.enable_gates or twirling.enable_measure:  # which rounds the shots up
+            split = twirling.num_randomizations, twirling.shots_per_randomization
+            taken = math.prod(calculate_twirling_shots(shots, *(n or "auto" for n in split)))
+        seconds = time_limit(self.chip, circuits, max(shots, taken), self._delay)
         cost = seconds * self._options.usd_per_minute / 60
-        return Task(positions, (circuits, shots, seconds), cost)
+        return Task(positions, (circuits, shots, seconds), cost, {"version": 1, "shots": shots})
 
     def submit(self, task: Task, token: str) -> str:
         payload: Any = task.payload
         circuits, shots, seconds = payload
         if not (status := self.chip.backend.status()).operational:
             raise SubmissionRejectedError(f"it is not operational ({status.status_msg})")
-        options = {"max_execution_time": seconds, "environment": {"job_tags": ["qdca", token]}}
+        settings, given = copy.deepcopy(self._settings), self._given
+        settings.max_execution_time = seconds
+        settings.environment.job_tags = [*(settings.environment.job_tags or ()), "qdca", token]
+        kind, mode = (type(given), given.mode) if given else (SamplerV2, None)
         try:
             with _posting_once(self.chip.backend):
-                sampler = SamplerV2(self.chip.backend, options)
+                sampler = kind(mode or self.chip.backend, settings)
                 return str(sampler.run(circuits, shots=shots).job_id())
         except QiskitError as error:
             reply = error.__context__
@@ -102,8 +127,9 @@ class RuntimeDevice(IBMDevice):
             raise JobCancelledError("IBM reports it as cancelled")
         if job.errored():
             raise JobFailedError(job.error_message())
+        shots = task.memo["shots"] if isinstance(task.memo, dict) else None  # 0.1.0 has a list
         try:
-            return [_outcomes(result.data) for result in job.result()]
+            return [sampled_outcomes(result.data, shots) for result in job.result()]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise MalformedResultError(f"{type(error).__name__}: {error}") from error
 
@@ -132,6 +158,8 @@ class RuntimeDevice(IBMDevice):
 
     @cached_property
     def _service(self) -> Any:
+        if self._given:
+            return self._given.backend().service
         try:
             return QiskitRuntimeService(name=self._options.account, instance=self._options.instance)
         except (QiskitError, ValueError) as error:
@@ -142,6 +170,8 @@ class RuntimeDevice(IBMDevice):
 
     @cached_property
     def _live_chip(self) -> Chip:
+        if self._given:
+            return Chip(self._given.backend())
         try:
             return Chip(self._service.backend(self._device))
         except QiskitError as error:
@@ -168,6 +198,6 @@ def _posting_once(backend: Any) -> Iterator[None]:
             adapter.max_retries = theirs
 
 
-def _outcomes(data: Any) -> Outcomes:
-    bits = [data[name].to_bool_array(order="little") for name in ("row", "reject") if name in data]
-    return Outcomes.from_bits(np.hstack(bits))
+def _deciding(settings: Any, level: int) -> str:
+    """The settings that change results."""
+    return repr((settings.twirling, settings.dynamical_decoupling, settings.execution, level))
