@@ -27,9 +27,10 @@ def _flag(name: str, kind: Any, default: object, text: str, *names: str, **more:
 
 _FILE = Argument(
     metavar="FILE",
-    help="CSV, TSV, xlsx, .npy, .npz, .mat, .mtx, ENVI or TIFF. Anchors are rows, or pixels.",
+    help="A table, an array, an image or single-cell counts. Anchors are rows, or pixels.",
     show_default=False,
 )
+_PICKS = "names, positions from 0 or wavelengths, such as s1,s3 or 0-5 or 400-900."
 _FLAGS = [
     _flag(
         "var", str | None, None, "The array or sheet to read.", "--var", "--sheet", metavar="NAME"
@@ -47,6 +48,12 @@ _FLAGS = [
     _flag("decimal", Literal[".", ","] | None, None, "A table's decimal mark.", metavar="MARK"),
     _flag("encoding", str | None, None, "If not UTF-8: cp1252, utf-16...", metavar="NAME"),
     _flag("band_axis", Literal["first", "last"] | None, None, "Of a NumPy or TIFF cube."),
+    _flag(
+        "columns", list[str] | None, None, f"Only these columns or bands: {_PICKS}", metavar="LIST"
+    ),
+    _flag("drop_columns", list[str] | None, None, "Columns or bands to leave out.", metavar="LIST"),
+    _flag("drop_rows", list[str] | None, None, "The file's rows to leave out.", metavar="LIST"),
+    _flag("unlog", str | None, None, "Undo logarithms to base 2, 10 or e.", metavar="BASE"),
 ]
 
 

@@ -10,35 +10,50 @@ from numpy.typing import NDArray
 from qdca_core.errors import InputError
 from qdca_core.io.dataset import Dataset, as_dataset, check_real
 from qdca_core.io.limits import check_array, describe_shape
-from qdca_core.io.options import BandAxis
+from qdca_core.io.options import BandAxis, ReadOptions
+from qdca_core.io.selection import Lines, Mask, choose_columns, select
 
 _BLOCK_VALUES = 1 << 22
 
 
 def cube_dataset(
     cube: NDArray[Any],
+    options: ReadOptions,
     *,
     no_data: float | None = None,
-    good_bands: NDArray[np.bool_] | None = None,
+    masked: Mask | None = None,
+    good_bands: Mask | None = None,
     band_labels: Sequence[str] | None = None,
     wavelength_unit: str | None = None,
+    noun: str = "pixel",
 ) -> Dataset:
     """`cube` is lines x samples x bands. It is copied only if no 2-D view of it exists."""
     check_real(cube.dtype)
-    good = np.ones(cube.shape[2], bool) if good_bands is None else good_bands
-    if not good.any():
+    bands = Lines.of("band", band_labels, cube.shape[2])
+    notes = [] if good_bands is None else bands.leave_out(~good_bands, "marked as bad in the file")
+    if not bands.kept.any():
         raise InputError("every band is marked as bad")
-    good, unusable = _find_gaps(cube, good, no_data)
-    bands = np.flatnonzero(good)
+    notes += choose_columns(bands, options)
+    masked = np.zeros(cube.shape[:2], bool) if masked is None else masked
+    gaps, lacking = _count_gaps(cube, bands.kept, no_data, masked)
+    notes += _leave_out_empty(bands, lacking, gaps, keep_sparse=options.columns == ("all",))
+    if lacking[~bands.kept].any():
+        gaps, _ = _count_gaps(cube, bands.kept, no_data, masked)
+    if gaps.any():
+        partly = np.count_nonzero((gaps > 0) & (gaps < bands.kept.sum()))
+        notes.append(
+            f"Left out {np.count_nonzero(gaps):,} of {gaps.size:,} {noun}s: masked, or without data"
+            + (f" ({partly:,} in some bands only)." if partly else ".")
+        )
+    kept = np.flatnonzero(bands.kept)
     dataset = replace(
-        as_dataset(_select_bands(cube, bands)),
-        column_labels=None
-        if band_labels is None
-        else [band_labels[band] for band in bands.tolist()],
-        bands=None if good.all() else bands,
+        as_dataset(_select_bands(cube, kept)),
+        column_labels=band_labels and [band_labels[band] for band in kept.tolist()],
+        bands=None if bands.kept.all() else kept,
         wavelength_unit=wavelength_unit,
+        notes=tuple(notes),
     )
-    return dataset.without(unusable.ravel())
+    return select(dataset.without(gaps.ravel() > 0), ReadOptions(drop_rows=options.drop_rows))
 
 
 def bands_last(array: NDArray[Any], band_axis: BandAxis | None) -> NDArray[Any]:
@@ -53,36 +68,50 @@ def _line_blocks(cube: NDArray[Any]) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(cube), step))
 
 
-def _find_gaps(
-    cube: NDArray[Any], good: NDArray[np.bool_], no_data: float | None
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """The good bands that have data somewhere, and the pixels that lack data in any of them."""
-    gaps = np.zeros(cube.shape[:2], np.int32)
-    if no_data is None and cube.dtype.kind != "f":
-        return good, gaps > 0
-    empty = good.copy()
-    for lines in _line_blocks(cube):
-        absent = _absent(cube[lines], good, no_data)
+def _count_gaps(
+    cube: NDArray[Any], good: Mask, no_data: float | None, masked: Mask
+) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+    """How many good bands each pixel lacks, and how many pixels with any data each band lacks."""
+    gaps, lacking = np.zeros(cube.shape[:2], np.int32), np.zeros(len(good), np.int64)
+    gaps[masked] = good.sum()
+    for lines in _line_blocks(cube) if no_data is not None or cube.dtype.kind == "f" else ():
+        absent = absent_values(cube[lines], good, no_data)
         if absent.any():
-            gaps[lines] = absent.sum(axis=2)
-            empty &= absent.all(axis=(0, 1))
-        else:
-            empty[:] = False
-    if (empty == good).all():
-        raise InputError("every pixel holds the no-data value")
-    return good & ~empty, gaps > empty.sum()
+            gaps[lines] = np.maximum(gaps[lines], absent.sum(axis=2))
+            lacking += absent[gaps[lines] < good.sum()].sum(axis=0)
+    return gaps, lacking
 
 
-def _absent(block: NDArray[Any], good: NDArray[np.bool_], no_data: float | None) -> Any:
+def _leave_out_empty(
+    bands: Lines, lacking: NDArray[np.int64], gaps: NDArray[np.int32], keep_sparse: bool
+) -> list[str]:
+    """A band that is mostly empty would cost most of the pixels."""
+    with_data = np.count_nonzero(gaps < bands.kept.sum())
+    if not with_data:
+        raise InputError("every pixel is masked or holds the no-data value")
+    notes = bands.leave_out(lacking == with_data, "no data in any pixel")
+    sparse = bands.kept & (2 * lacking > with_data)
+    if keep_sparse or not sparse.any():
+        return notes
+    if 2 * sparse.sum() <= bands.kept.sum():
+        return notes + bands.leave_out(sparse, "no data in most pixels")
+    indices = np.flatnonzero(sparse).tolist()
+    raise InputError(
+        f"{bands.named(indices)} have no data in most pixels; leave those bands out with "
+        f"--drop-columns {bands.as_argument(indices)} or those pixels with --columns all"
+    )
+
+
+def absent_values(block: NDArray[Any], good: Mask, no_data: float | None) -> Any:
     absent = np.isnan(block)
     if no_data == 0:
         # Zero is also a reading in a dark band, so it marks only pixels that have nothing else.
-        absent |= ((block == 0) | absent | ~good).all(axis=2, keepdims=True)
+        absent |= ((block == 0) | absent | ~good).all(axis=-1, keepdims=True)
+    elif no_data is not None and block.dtype.kind == "f" and abs(no_data) > 1e38:
+        # Headers print the largest float with too few digits to match it exactly.
+        absent |= np.abs(block) > 1e38
     elif no_data is not None:
-        absent |= block == no_data
-        if block.dtype.kind == "f" and abs(no_data) > 1e38:
-            # Headers print the largest float with too few digits to match it exactly.
-            absent |= np.abs(block) > 1e38
+        absent |= block == float(no_data)  # a Python float is compared in the block's precision
     return absent & good
 
 

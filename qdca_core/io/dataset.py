@@ -16,7 +16,15 @@ Label = str | tuple[int, int]
 REAL_KINDS = "biuf"
 # R puts an X before a heading that is a number. X1, X2, ... merely count its columns.
 _AXIS_LABEL = re.compile(
-    r"(?:X(?=\d{3}))?(-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?) ?(?:nm|[uµμ]m|cm-1)?", re.ASCII
+    r"(?:X(?=\d{3}))?(-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?) ?(?:nm|[uµμ]m|cm-1)?"
+)
+_BAND_DIMENSION = re.compile(
+    r"band|wave|wvl|^wl$|lambda|chan|^c$|spectr|shift|energy|freq|^m/?z$|variable", re.IGNORECASE
+)
+_PLACE_DIMENSION = re.compile(
+    r"[xy]|lat(itude)?|lon(gitude)?|(row|col|column|line|sample)s?|(east|north)ing|height|width"
+    r"|(down|cross|along)_?track",
+    re.IGNORECASE,
 )
 
 
@@ -63,8 +71,10 @@ class Dataset:
     @property
     def wavelengths(self) -> NDArray[np.float64] | None:
         """The columns' places on a spectral axis, if every label is one: 400, 400 nm or X400."""
-        numbers = [axis_value(label) for label in self.column_labels or [""]]
-        return None if None in numbers else np.array(numbers, float)
+        labels = self.column_labels or [""]
+        if axis_value(labels[0]) is None or None in (numbers := list(map(axis_value, labels))):
+            return None
+        return np.array(numbers, float)
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=(*self.notes, *notes))
@@ -115,7 +125,7 @@ def axis_value(label: str) -> float | None:
 
 
 def as_dataset(data: object) -> Dataset:
-    """Wrap an array, a sparse matrix, a DataFrame or a lines x samples x bands cube.
+    """Wrap an array, a sparse matrix, a DataFrame, a DataArray, an AnnData or a cube.
 
     Checks the shape and the type, not the values. Rows with a masked entry become unusable.
     """
@@ -123,6 +133,10 @@ def as_dataset(data: object) -> Dataset:
         return data
     if _is_instance(data, "pandas", "DataFrame"):
         return _from_frame(data)
+    if _is_instance(data, "xarray", "DataArray", "Dataset"):
+        return _from_xarray(data)
+    if _is_instance(data, "anndata", "AnnData"):
+        return _from_anndata(data)
     if _is_instance(data, "scipy.sparse", "sparray", "spmatrix"):
         return _from_sparse(data)
     if _is_instance(data, "os", "PathLike") or isinstance(data, str):
@@ -182,8 +196,62 @@ def _from_masked(array: np.ma.MaskedArray[Any, Any]) -> Dataset:
     if has_data.any() and not has_data.all():
         bands = np.flatnonzero(has_data)
         dataset = replace(dataset, values=dataset.values[:, bands], bands=bands)
+        dataset = dataset.noting(f"Left out {np.sum(~has_data):,} columns: no data in any row.")
         masked = masked[:, bands]
-    return dataset.without(np.asarray(masked.any(axis=1)))
+    if (unusable := np.asarray(masked.any(axis=1))).any():
+        count = f"{unusable.sum():,} of {len(unusable):,}"
+        dataset = dataset.noting(f"Left out {count} rows: masked, or without data.")
+    return dataset.without(unusable)
+
+
+def band_dimension(names: Sequence[str]) -> int:
+    """Which of a cube's three named dimensions holds the bands; the last, if none is named so."""
+    spectral = [i for i, name in enumerate(names) if _BAND_DIMENSION.search(name)]
+    others = [i for i, name in enumerate(names) if not _PLACE_DIMENSION.fullmatch(name)]
+    return (spectral or others or [2])[-1]
+
+
+def _from_xarray(array: Any) -> Dataset:
+    if hasattr(array, "data_vars"):  # a Dataset: one cube, or one variable for each band
+        held = [variable for variable in array.data_vars.values() if variable.ndim > 1]
+        array = held[0] if len(held) == 1 else array[[v.name for v in held]].to_dataarray()
+    if array.ndim > 3:
+        array = array.squeeze()
+    names = list(map(str, array.dims))
+    _check_shape(array.shape, dimensions=(2, 3))
+    if array.ndim == 3:
+        array = array.transpose(..., array.dims[band_dimension(names)])
+        values, fill = array.to_numpy(), array.attrs.get("_FillValue", array.attrs.get("nodata"))
+        absent = values == fill if fill else np.isnan(values)
+        if fill == 0:  # also a reading in a dark band
+            absent |= (values == 0).all(axis=2, keepdims=True)
+        dataset = _from_masked(np.ma.array(values, mask=absent | np.isnan(values)))
+        dataset = replace(dataset, georeference=_rio_georeference(array))
+    else:
+        if _BAND_DIMENSION.search(names[0]) and not _BAND_DIMENSION.search(names[1]):
+            array = array.T
+        rows = array.indexes.get(array.dims[0])
+        labels = None if rows is None else _index_labels(rows)
+        dataset = replace(as_dataset(array.to_numpy()), row_labels=labels)
+    along = [c for c in array.coords.values() if c.dims == array.dims[-1:]]
+    if not along:
+        return dataset
+    axis = max(along, key=lambda c: (str(c.name).lower().startswith("wave"), c.name in array.dims))
+    places = axis.to_numpy() if dataset.bands is None else axis.to_numpy()[dataset.bands]
+    labels = [f"{p:.10g}" if isinstance(p, float) else str(p) for p in places.tolist()]
+    return replace(dataset, column_labels=labels, wavelength_unit=axis.attrs.get("units"))
+
+
+def _rio_georeference(array: Any) -> Georeference | None:
+    """What rioxarray knows, if the caller has loaded it."""
+    if "rioxarray" not in sys.modules or array.rio.crs is None:
+        return None
+    return Georeference(array.rio.crs.to_wkt(), tuple(array.rio.transform())[:6])
+
+
+def _from_anndata(cells: Any) -> Dataset:
+    rows, columns = _index_labels(cells.obs_names), _index_labels(cells.var_names)
+    return replace(as_dataset(cells.X), row_labels=rows, column_labels=columns)
 
 
 def _from_frame(frame: Any) -> Dataset:

@@ -1,11 +1,12 @@
 """ENVI images and spectral libraries.
 
-`spectral` parses the header. The data are mapped here, because its own reader insists on optional
+The header is read here as GDAL reads it, since `spectral` refuses Latin-1, insists on optional
 fields, and takes an interleave that it does not know for band-sequential.
 """
 
 import math
-import warnings
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,16 +15,33 @@ import numpy as np
 
 from qdca_core.errors import InputError
 from qdca_core.io.cubes import cube_dataset
-from qdca_core.io.dataset import Dataset
+from qdca_core.io.dataset import Dataset, Georeference
 from qdca_core.io.limits import check_complete, describe_shape
 from qdca_core.io.options import ReadOptions
+from qdca_core.io.selection import select
 
-Header = dict[str, Any]
+Header = dict[str, str]
+"""The text after each equals sign, under the field's name in lower case and with spaces."""
 
 _AXES = ("lines", "samples", "bands")
 _STORED_AXES = {"bip": (0, 1, 2), "bil": (0, 2, 1), "bsq": (2, 0, 1)}
 _TIFF_SUFFIXES = (".tif", ".tiff")
 _DATA_SUFFIXES = ("", ".img", ".dat", ".raw", ".bin", ".sli", ".bil", ".bip", ".bsq", ".hyspex")
+_TYPES = {"1": "u1", "2": "i2", "3": "i4", "4": "f4", "5": "f8", "6": "c8", "9": "c16"} | {
+    "12": "u2",
+    "13": "u4",
+    "14": "i8",
+    "15": "u8",
+}
+_PLACE_FIELDS = (
+    "map info",
+    "coordinate system string",
+    "projection info",
+    "geo points",
+    "rpc info",
+)
+_FIELD = re.compile(r"^([^;=\n][^=\n]*)=[ \t]*(\s*\{[^}]*\}?|.*)", re.MULTILINE)
+_LATIN_1 = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}  # bytes that are not UTF-8
 
 
 def find_header(data: Path) -> Path | None:
@@ -36,37 +54,53 @@ def _first_file(candidates: Any) -> Path | None:
 
 
 def read_header(path: Path) -> Header:
-    from spectral.io import envi
-
-    with warnings.catch_warnings(action="ignore"):  # about field names in capitals
-        try:
-            header: Header = envi.read_envi_header(str(path))
-        except envi.FileNotAnEnviHeader:
-            raise InputError(f"{path.name} is not UTF-8 text that starts with 'ENVI'") from None
-        except envi.EnviHeaderParsingError:
-            raise InputError(f"{path.name} is truncated: a '{{' is never closed") from None
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        if not file.readline(100).strip().startswith("ENVI"):
+            raise InputError(f"{path.name} is not text that starts with 'ENVI'")
+        header = normalised(dict(_FIELD.findall(file.read().translate(_LATIN_1))))
+    if any(text.startswith("{") and not text.endswith("}") for text in header.values()):
+        raise InputError(f"{path.name} is truncated: a '{{' is never closed")
     return header
 
 
+def normalised(fields: Mapping[str, str]) -> Header:
+    return {name.replace("_", " ").strip().lower(): text.strip() for name, text in fields.items()}
+
+
+def entries(text: str) -> list[str]:
+    """The items of a list such as "{400, 410}"."""
+    lines = (line for line in text.strip("{}").splitlines() if not line.startswith(";"))
+    return list(filter(None, map(str.strip, " ".join(lines).split(","))))
+
+
 def describes_tiff(header: Header) -> bool:
-    return "tif" in str(header.get("file type", "")).lower()
+    return "tif" in header.get("file type", "").lower()
+
+
+def described_tiff(path: Path) -> Path | None:
+    """The TIFF file that `path` is, or is the header of, if the header says that it is one."""
+    header = read_header(find_header(path) or path)
+    if not describes_tiff(header):
+        return None
+    return _find_data(path, header) if path.suffix.lower() == ".hdr" else path
 
 
 def read(path: Path, options: ReadOptions) -> Dataset:
     header_path = find_header(path) or path
     header = read_header(header_path)
     data = _find_data(path, header) if path.suffix.lower() == ".hdr" else path
-    if describes_tiff(header):
-        from qdca_core.io.tiff import read as read_tiff
-
-        return read_tiff(data, options)
     cube = _map_cube(data, header)
-    if "spectral library" not in str(header.get("file type", "")).lower():
-        return cube_dataset(cube, **band_details(header, cube.shape[2]))
+    if "spectral library" not in header.get("file type", "").lower():
+        place = {field: header[field] for field in _PLACE_FIELDS if field in header}
+        image = cube_dataset(cube, options, **band_details(header, cube.shape[2]))
+        return replace(image, georeference=Georeference(envi_fields=place) if place else None)
     # A library has one spectrum a line, with the wavelengths along the samples.
-    spectra = cube_dataset(cube.transpose(0, 2, 1), **band_details(header, cube.shape[1]))
-    names = _listed(header, "spectra names", len(cube))
-    return replace(spectra, image_shape=None, row_labels=names)
+    details, whole = band_details(header, cube.shape[1]), replace(options, drop_rows=())
+    spectra = cube_dataset(cube.transpose(0, 2, 1), whole, noun="row", **details)
+    library = replace(
+        spectra, image_shape=None, row_labels=_listed(header, "spectra names", len(cube))
+    )
+    return select(library, replace(options, columns=(), drop_columns=()))
 
 
 def _find_data(path: Path, header: Header) -> Path:
@@ -87,7 +121,7 @@ def _whole_number(header: Header, field: str, default: int | None = None) -> int
 
 
 def _one_of(header: Header, field: str, choices: dict[str, Any], default: str = "") -> Any:
-    value = str(header.get(field, default)).lower()
+    value = header.get(field, default).lower()
     if value not in choices:
         found = repr(value) if field in header else "missing"
         raise InputError(f"the header's {field!r} is {found}; expected one of {', '.join(choices)}")
@@ -95,16 +129,14 @@ def _one_of(header: Header, field: str, choices: dict[str, Any], default: str = 
 
 
 def _map_cube(data: Path, header: Header) -> Any:
-    from spectral.io.envi import envi_to_dtype
-
     for field in ("major frame offsets", "minor frame offsets", "file compression"):
-        if any(float(value) for value in np.atleast_1d(header.get(field, 0))):
+        if any(map(float, entries(header.get(field, "")))):
             raise InputError(f"the header's {field!r} is not supported; save the image without it")
     shape = [_whole_number(header, axis) for axis in _AXES]
     if 0 in shape:
         raise InputError(f"the image is empty: its size is {describe_shape(shape)}")
     order = _one_of(header, "byte order", {"0": "<", "1": ">"}, default="0")
-    dtype = np.dtype(_one_of(header, "data type", envi_to_dtype)).newbyteorder(order)
+    dtype = np.dtype(_one_of(header, "data type", _TYPES)).newbyteorder(order)
     axes = _one_of(header, "interleave", _STORED_AXES, default="bsq" if shape[2] == 1 else "")
     offset = _whole_number(header, "header offset", default=0)
     stored = data.stat().st_size - offset
@@ -122,19 +154,19 @@ def _map_cube(data: Path, header: Header) -> Any:
 
 def _listed(header: Header, field: str, count: int) -> list[str] | None:
     """One entry a band or spectrum. Names can hold commas, so a miscount is no fault."""
-    entries = [entry for entry in np.atleast_1d(header.get(field, [])).tolist() if entry]
-    return entries if len(entries) == count else None
+    listed = entries(header.get(field, ""))
+    return listed if len(listed) == count else None
 
 
 def band_details(header: Header, bands: int) -> dict[str, Any]:
     """What the header adds to the pixels, as arguments for `cube_dataset`."""
     details: dict[str, Any] = {"band_labels": _listed(header, "band names", bands)}
     if wavelengths := _listed(header, "wavelength", bands):
-        unit = str(header.get("wavelength units", ""))
+        unit = header.get("wavelength units", "").strip("{ }")
         details["band_labels"] = wavelengths
         details["wavelength_unit"] = "" if unit.lower() == "unknown" else unit
-    if header.get("data ignore value"):
-        details["no_data"] = float(np.atleast_1d(header["data ignore value"])[0])
+    if no_data := entries(header.get("data ignore value", "")):
+        details["no_data"] = float(no_data[0])
     if "bbl" in header:
         flags = _listed(header, "bbl", bands)
         if flags is None:

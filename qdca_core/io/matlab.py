@@ -17,12 +17,14 @@ from qdca_core.installation import require
 from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
 from qdca_core.io.limits import check_array, check_indices, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
+from qdca_core.io.screening import screen_array
+from qdca_core.io.selection import keep, lines_of, select
 from qdca_core.io.variables import Variable, choose
 
 _ITEM_SIZES = {"double": 8, "single": 4, "logical": 1} | {
     f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
-_WAVELENGTHS = re.compile(r"wave?l|^wv?l$|^lambda$", re.IGNORECASE)
+_WAVELENGTHS = re.compile(r"wave?l|^wv?l$|^lambda$|wavenum|axisscale$", re.IGNORECASE)
 
 _Variables = dict[str, Variable]
 _Loader = Callable[[str], Any]
@@ -41,7 +43,7 @@ def read(path: Path, options: ReadOptions) -> Dataset:
 
 
 def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Dataset:
-    name = choose(variables, options.var)
+    name = _choose(variables, options.var)
     variable = variables[name]
     if variable.kind == "sparse":
         check_sparse_shape(variable.shape)
@@ -49,10 +51,61 @@ def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Data
         check_array(variable.shape, _ITEM_SIZES.get(variable.kind, 8))
     values = load(name)
     check_indices(values)
-    dataset = as_dataset(values)
-    if options.transpose:
-        dataset = dataset.transposed()
-    return _with_wavelengths(_with_image_shape(dataset, variables, load), variables, load)
+    dataset, owner = as_dataset(values), name.removesuffix("data")
+    image_shape = _flattened_shape(dataset, variables, load)
+    if image_shape and (math.prod(image_shape) == dataset.values.shape[int(options.transpose)]):
+        dataset = dataset.transposed() if options.transpose else dataset
+    elif image_shape and not options.transpose:
+        note = "Took the columns as the pixels, since nRow x nCol is their number."
+        dataset = dataset.transposed().noting(note)
+    else:
+        dataset = _with_wavelengths(dataset, variables, load, options)
+        if owner.endswith(".") and owner + "axisscale" in variables:
+            dataset = _as_stated(dataset, owner, variables, load, options)
+        dataset = screen_array(dataset, options)
+        return dataset.transposed() if options.transpose else dataset
+    image = replace(dataset, image_shape=image_shape, image_order="F")
+    return select(_with_wavelengths(image, variables, load, ReadOptions()), options)
+
+
+def _choose(variables: _Variables, wanted: str | None) -> str:
+    """An object's matrix is its `data` field, and its other fields only describe that."""
+    objects = {name for name, variable in variables.items() if variable.kind == "object"}
+    if wanted is not None:
+        return choose(variables, f"{wanted}.data" if f"{wanted}.data" in variables else wanted)
+    owners = {name for name in objects if f"{name}.data" in variables}
+    return choose(
+        {
+            name: variable
+            for name, variable in variables.items()
+            if name.partition(".")[0] not in owners or name.partition(".")[2] == "data"
+        },
+        None,
+    )
+
+
+def _as_stated(
+    dataset: Dataset, owner: str, variables: _Variables, load: _Loader, options: ReadOptions
+) -> Dataset:
+    """Eigenvector's DataSet has cell arrays with a row for each axis: labels, scale, and use."""
+
+    def stated(field: str, axis: int) -> Any:
+        known = owner + field in variables and variables[owner + field].kind == "cell"
+        cells = load(owner + field) if known else ()
+        return np.ravel(np.ravel(cells[axis])[0]).tolist() if len(cells) == 2 else []
+
+    both, notes = lines_of(dataset), []
+    for axis, lines in enumerate(both):
+        scale = [f"{place:.10g}" for place in stated("axisscale", axis)]
+        names = [str(name).strip() for name in stated("label", axis)]
+        preferred = (scale, names) if axis else (names, scale)
+        lines.labels = next((x for x in preferred if len(x) == len(lines.kept)), lines.labels)
+        if used := stated("include", axis) or stated("includ", axis):
+            unused = ~np.isin(np.arange(1, len(lines.kept) + 1), used)
+            notes += lines.leave_out(unused, "excluded in the DataSet")
+    rows, columns = both
+    labelled = replace(dataset, row_labels=rows.labels, column_labels=columns.labels)
+    return keep(labelled.noting(*notes), rows.kept, columns.kept, options)
 
 
 def _holds(variables: _Variables, name: str, count: int) -> bool:
@@ -61,20 +114,26 @@ def _holds(variables: _Variables, name: str, count: int) -> bool:
     return bool(found and found.numeric and not found.is_matrix and math.prod(found.shape) == count)
 
 
-def _with_image_shape(dataset: Dataset, variables: _Variables, load: _Loader) -> Dataset:
+def _flattened_shape(
+    dataset: Dataset, variables: _Variables, load: _Loader
+) -> tuple[int, int] | None:
     """The common unmixing scenes are flattened by `reshape`, with their size in nRow and nCol."""
     if dataset.image_shape or not (_holds(variables, "nRow", 1) and _holds(variables, "nCol", 1)):
-        return dataset
+        return None
     lines, samples = (int(load(name).item()) for name in ("nRow", "nCol"))
-    if min(lines, samples) < 2 or lines * samples != dataset.values.shape[0]:
-        return dataset
-    return replace(dataset, image_shape=(lines, samples), image_order="F")
+    fits = min(lines, samples) > 1 and lines * samples in dataset.values.shape
+    return (lines, samples) if fits else None
 
 
-def _with_wavelengths(dataset: Dataset, variables: _Variables, load: _Loader) -> Dataset:
+def _with_wavelengths(
+    dataset: Dataset, variables: _Variables, load: _Loader, options: ReadOptions
+) -> Dataset:
+    """They label what will be the columns, once --transpose is applied."""
     for name in filter(_WAVELENGTHS.search, variables):
-        if _holds(variables, name, dataset.values.shape[1]):
+        if _holds(variables, name, dataset.values.shape[not options.transpose]):
             labels = [f"{wavelength:.10g}" for wavelength in load(name).ravel()]
+            if options.transpose:
+                return replace(dataset, row_labels=labels)
             return replace(dataset, column_labels=labels, wavelength_unit="")
     return dataset
 
@@ -89,12 +148,14 @@ def _open_classic(path: Path, wanted: str | None) -> tuple[_Variables, _Loader]:
     }
     fields: dict[str, Any] = {}
     # A struct's fields are known only once it is loaded, so look only if the matrix must be there.
-    if not any(found.is_matrix and wanted in (None, name) for name, found in variables.items()):
-        for name, found in variables.items():
-            if found.kind == "struct" and found.shape == (1, 1):
-                fields.update(_struct_fields(name, load(name)))
+    at_top = any(found.is_matrix and wanted in (None, name) for name, found in variables.items())
+    for name, found in variables.items():
+        if found.shape == (1, 1) and (
+            found.kind == "object" or (found.kind == "struct" and not at_top)
+        ):
+            fields.update(_struct_fields(name, load(name)))
     for name, value in fields.items():
-        kind = "sparse" if issparse(value) else value.dtype.name
+        kind = "sparse" if issparse(value) else value.dtype.name.replace("object", "cell")
         variables[name] = Variable(value.shape, kind, value.dtype.kind in REAL_KINDS)
     return variables, load
 
@@ -112,12 +173,15 @@ def _hdf5_variables(group: Any, prefix: str = "") -> Iterator[tuple[str, Variabl
         kind = np.asarray(node.attrs.get("MATLAB_class", "")).astype(str).item()
         if "MATLAB_sparse" in node.attrs:
             yield prefix + name, Variable(_sparse_shape(node), "sparse", True)
-        elif kind == "struct" and hasattr(node, "items"):
+        elif kind and hasattr(node, "items"):
+            if kind != "struct":
+                yield prefix + name, Variable((1, 1), "object", False)
             yield from _hdf5_variables(node, f"{prefix}{name}.")
         elif "MATLAB_empty" in node.attrs:
             yield prefix + name, Variable((0, 0), kind, False)
         elif kind:
             shape = getattr(node, "shape", ())[::-1]
+            kind = "cell array" if kind == "cell" else kind  # which holds references, not read
             yield prefix + name, Variable(shape, kind, kind in _ITEM_SIZES)
 
 

@@ -11,6 +11,7 @@ from qdca_core.io.cubes import bands_last
 from qdca_core.io.dataset import Dataset, as_dataset
 from qdca_core.io.limits import check_complete
 from qdca_core.io.options import ReadOptions
+from qdca_core.io.screening import screen_array
 
 
 def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
@@ -28,6 +29,5 @@ def read(path: Path, options: ReadOptions) -> Dataset:
             "it holds pickled Python objects, which are never loaded; save an array of numbers"
         )
     check_complete(shape, dtype.itemsize, stored)
-    return as_dataset(
-        bands_last(np.load(path, mmap_mode="r", allow_pickle=False), options.band_axis)
-    )
+    array = np.load(path, mmap_mode="r", allow_pickle=False)
+    return screen_array(as_dataset(bands_last(array, options.band_axis)), options)

@@ -12,6 +12,7 @@ from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
 from qdca_core.io.limits import check_array, check_complete, check_indices, check_memory
 from qdca_core.io.npy import read_header
 from qdca_core.io.options import ReadOptions
+from qdca_core.io.screening import screen_array
 from qdca_core.io.variables import Variable, choose
 
 
@@ -34,11 +35,11 @@ def read(path: Path, options: ReadOptions) -> Dataset:
             raise InputError("--var does not apply: the file is one sparse matrix")
         size = sum(math.prod(variables[name].shape) * item_sizes[name] for name in variables)
         check_memory(size, "this sparse matrix")
-        return _read_sparse(path)
+        return screen_array(_read_sparse(path), options)
     name = choose(variables, options.var)
     check_array(variables[name].shape, item_sizes[name])
     with np.load(path, allow_pickle=False) as arrays:
-        return as_dataset(bands_last(arrays[name], options.band_axis))
+        return screen_array(as_dataset(bands_last(arrays[name], options.band_axis)), options)
 
 
 def _read_sparse(path: Path) -> Dataset:

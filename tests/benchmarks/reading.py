@@ -1,8 +1,9 @@
 """Reading tables: `qdca.read`, which finds the layout itself, beside pandas, which is told it.
 
-Run with `python -m tests.benchmarks.reading`. Times are CPU seconds, the best of three, and a
-ratio above 1 means that QDCA is quicker. QDCA rounds each number correctly; pandas does so only
-with `float_precision="round_trip"` ("exact").
+Run with `python -m tests.benchmarks.reading`. Times are CPU seconds, the best of seven taken in
+turn, and a ratio is QDCA's time over pandas'. QDCA rounds each number correctly; pandas does so
+only with `float_precision="round_trip"` ("exact"). It reads the workbook with calamine, its
+quickest engine.
 """
 
 import tempfile
@@ -31,8 +32,12 @@ def cases(rng):
     yield "workbook", "g.xlsx", spectra[:500], {}
 
 
-def seconds(function):
-    return min(timeit.repeat(function, timer=time.process_time, number=1, repeat=3))
+def seconds(*functions):
+    times = [
+        [timeit.timeit(function, timer=time.process_time, number=1) for function in functions]
+        for _ in range(7)
+    ]
+    return np.min(times, axis=0)
 
 
 def main():
@@ -43,14 +48,16 @@ def main():
             path = Path(folder, file)
             excel = path.suffix == ".xlsx"
             (table.to_excel if excel else table.to_csv)(path, **dialect)
-            peer = partial(pd.read_excel if excel else pd.read_csv, path, index_col=0, **dialect)
+            peer = exact = partial(pd.read_excel, path, index_col=0, engine="calamine")
+            if not excel:
+                peer = partial(pd.read_csv, path, index_col=0, **dialect)
+                exact = partial(peer, float_precision="round_trip")
             np.testing.assert_allclose(read(path).values, table.to_numpy(), rtol=1e-14)
-            ours, theirs = seconds(partial(read, path)), seconds(peer)
-            exact = theirs if excel else seconds(partial(peer, float_precision="round_trip"))
+            ours, theirs, rounding = seconds(partial(read, path), peer, exact)
             print(
                 f"| {name} | {len(table):,} x {table.shape[1]:,} | {path.stat().st_size / 1e6:.0f} "
-                f"| {ours:.2f} | {theirs:.2f} | {theirs / ours:.2f} "
-                f"| {exact:.2f} | {exact / ours:.2f} |"
+                f"| {ours:.3f} | {theirs:.3f} | {ours / theirs:.2f} "
+                f"| {rounding:.3f} | {ours / rounding:.2f} |"
             )
 
 

@@ -77,7 +77,7 @@ HOURS = "0,0,2,2,6,6,24,24,48,48"
         *(
             (
                 f"gene,{SAMPLES}\n{corner},{HOURS}\n{body()}",
-                "--skip-lines 1 --header",
+                "--drop-rows",
                 {"skip_lines": 1, "header": True},
                 {"header": True},
             )
@@ -103,7 +103,46 @@ def test_a_last_row_of_na_is_no_footer(table):
         table(f"{PLAIN}G12{',NA' * 10}\n")
 
 
-def test_a_wavelength_column_for_each_sample_is_refused(table):
-    pairs = "".join(f"{band},0.{band % 7},{band},0.{band % 9}\n" for band in BANDS)
-    with pytest.raises(InputError, match="column 3 repeats"):
-        table(f"nm,Abs,nm,Abs\n{pairs}")
+@pytest.mark.parametrize("shift", [0, 2, 70])
+def test_a_wavelength_column_for_each_sample_must_be_the_same_axis(table, shift):
+    pairs = "".join(f"{band},0.{band % 7},{band + shift},0.{band % 9}\n" for band in BANDS)
+    if shift < 5:
+        assert table(f"nm,oak,nm,ash\n{pairs}").column_labels == ["oak", "ash"]
+    else:
+        with pytest.raises(InputError, match="up to 70 from the first"):
+            table(f"nm,oak,nm,ash\n{pairs}")
+
+
+@pytest.mark.parametrize("words", ["apple,pear,group", "cell,protein,gene", "class,time,label"])
+def test_counts_of_words_that_could_be_headings_are_data(table, words):
+    rows = "".join(f"d{i},{a % 9},{b % 9},{c % 9}\n" for i, (a, b, c) in enumerate(COUNTS[:, :3]))
+    assert table(f"doc,{words}\n{rows}").column_labels == words.split(",")
+
+
+def test_an_axis_in_the_last_column(table):
+    rows = "".join(f"0.{band % 7},0.{band % 9},{band}\n" for band in BANDS)
+    assert table(f"oak,ash,nm\n{rows}").label(1) == "910"
+
+
+def test_a_total_that_does_not_add_up_is_asked_about(table):
+    with pytest.raises(InputError, match="--drop-rows Total"):
+        table(f"{PLAIN}Total{',90000' * 10}\n")
+
+
+@pytest.mark.parametrize("transpose", [False, True])
+def test_an_axis_in_a_bare_array(tmp_path, transpose):
+    matrix = np.c_[BANDS, COUNTS.T / 1000]
+    np.save(tmp_path / "x.npy", matrix if transpose else matrix.T)
+    found = read(tmp_path / "x.npy", transpose=transpose)
+    assert_array_equal(found.values, COUNTS / 1000)
+    assert (found.wavelengths.tolist(), len(found.notes)) == ([*BANDS], 1)
+
+
+def test_a_long_table_with_gaps_or_repeats(table):
+    text = "doc,word,n\na,x,1\na,y,2\nb,x,3\nc,y,4\n"
+    with pytest.raises(InputError, match=r"none for 'b' and 'y'.*--missing zero"):
+        table(text)
+    assert table(text, missing="zero").values.tolist() == [[1, 2], [3, 0], [0, 4]]
+    assert table(text, missing="skip").usable.tolist() == [True, False, False]
+    with pytest.raises(InputError, match="more than one for 'a', 'y'"):
+        table(f"{text}a,y,7\n")

@@ -109,6 +109,16 @@ def test_cell_ranger_names_label_the_matrix(tmp_path):
     assert (found.label(1), found.column_labels) == ("AC", ["G0", "G1", "G2", "G3"])
 
 
+@pytest.mark.parametrize("name", ["x.npz", "x.mtx", "x.mat"])
+def test_ten_million_columns_that_are_nearly_all_empty(tmp_path, name):
+    matrix = sparse.coo_array(([1.0, 2], ([0, 1999], [5, 9_999_999])), (2000, 10_000_000))
+    path = tmp_path / name
+    write = {".npz": sparse.save_npz, ".mtx": mmwrite}.get(path.suffix)
+    write(path, matrix) if write else savemat(path, {"X": matrix})
+    values = read(path).values
+    assert (values.shape, values.nnz, values[1999, 9_999_999]) == (matrix.shape, 2, 2)
+
+
 def test_a_sparse_file_with_an_index_out_of_range(tmp_path):
     np.savez(tmp_path / "x.npz", format="csr", shape=[1, 2], data=[1], indices=[9], indptr=[0, 1])
     with pytest.raises(InputError, match="damaged"):

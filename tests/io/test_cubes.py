@@ -1,7 +1,5 @@
 """ENVI and TIFF images. `spectral` writes the ENVI files, so that the layouts are checked."""
 
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 import tifffile
@@ -9,7 +7,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 from spectral.io import envi
 
-from qdca_core.errors import InputError, MissingDependencyError, TooLargeError
+from qdca_core.errors import InputError, TooLargeError
 from qdca_core.io import read
 
 CUBE = np.arange(1, 211, dtype=np.int16).reshape(6, 7, 5)
@@ -75,6 +73,15 @@ def test_zero_as_no_data_spares_pixels_with_one_dark_band(scene):
     cube = CUBE.copy()
     cube[0, 1] = cube[4, 2, 0] = 0
     assert np.flatnonzero(~read(scene(cube, data_ignore_value=0)).usable).tolist() == [1]
+
+
+def test_a_header_as_gdal_reads_it(scene):
+    header = scene(wavelength=[1, 2, 3, 4, 5])
+    more = "wavelength units = µm\ndata_ignore_value = 7\n; bbl = {0}\nmap info = {UTM, 1,\n 1}\n"
+    header.write_bytes(header.read_bytes() + more.encode("latin-1"))
+    found = read(header)
+    assert (found.wavelength_unit, np.flatnonzero(~found.usable).tolist()) == ("µm", [1])
+    assert found.georeference.envi_fields == {"map info": "{UTM, 1,\n 1}"}
 
 
 def test_spectral_library(tmp_path):
@@ -169,11 +176,10 @@ def test_an_alpha_band_masks_pixels_unless_it_holds_measurements(tmp_path):
     assert np.flatnonzero(~found.usable).tolist() == [7]
 
 
-@pytest.mark.skipif(find_spec("imagecodecs") is not None, reason="imagecodecs is installed")
-def test_lzw_names_the_library_that_it_needs(tmp_path):
-    Image.new("RGB", (4, 4)).save(tmp_path / "x.tif", compression="tiff_lzw")
-    with pytest.raises(MissingDependencyError, match=r"install.* imagecodecs"):
-        read(tmp_path / "x.tif")
+def test_compressed_pages(tmp_path):
+    first, *more = map(Image.fromarray, CUBE.transpose(2, 0, 1).astype(np.uint8))
+    first.save(tmp_path / "x.tif", compression="tiff_lzw", save_all=True, append_images=more)
+    assert_array_equal(read(tmp_path / "x.tif").values, PIXELS)
 
 
 def test_a_tiff_stack_that_lost_its_last_pages(tmp_path):

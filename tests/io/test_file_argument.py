@@ -47,8 +47,8 @@ def test_a_truncated_or_wrong_file_gets_one_line(cli, tmp_path, name):
         ("x.csv", None, [], "no such file"),
         (".", None, [], "not a file"),
         ("x.csv", "", [], "empty"),
-        ("x.pkl", "?", [], "unknown kind of file"),
-        ("x.xls", "?", [], "save it as .xlsx"),
+        ("x.pkl", "\0?", [], "unknown kind of file"),
+        ("x.npy.gz", "?", [], "unpack"),
         ("x.mat", "version https://git-lfs.github.com/spec/v1\n", [], "Git LFS"),
         ("x.csv", "1,2\n", ["--var", "X"], "--var does not apply"),
         ("x.npy", "?", ["--no-header"], "--header does not apply"),
@@ -67,6 +67,23 @@ def test_flags_reach_the_reader_and_labels_reach_the_result(cli, tmp_path):
     finished = cli("factor", path, "-r", 2, "--transpose", "--missing", "skip", "--json")
     result = json.loads(finished.out)
     assert dict(zip(result["anchors"], result["labels"], strict=True)) == {2: "oak", 3: "ash"}
+
+
+@pytest.mark.parametrize(
+    "name", ["x", "x.counts", "x.genes.results", "x.xls", "x.mat", "x.tab.bz2"]
+)
+def test_text_under_any_name(tmp_path, name):
+    np.savetxt(tmp_path / name, X)
+    assert np.array_equal(read(tmp_path / name).values, X)
+
+
+def test_a_small_table_loads_no_other_formats_library(tmp_path):
+    np.savetxt(tmp_path / "x.csv", X)
+    heavy = {"pandas", "pyarrow", "rasterio", "tifffile", "h5py", "python_calamine", "scipy"}
+    check = (
+        f"import sys, qdca_core.io as io; io.read(sys.argv[1]); print({heavy} & {{*sys.modules}})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", check, tmp_path / "x.csv"]) == b"set()\n"
 
 
 def test_source_reads_the_same_again(tmp_path):

@@ -30,6 +30,19 @@ def test_samson_is_an_image_once_transposed(shared):
         read(shared("data/samson/end3.mat"))
 
 
+@pytest.mark.parametrize(
+    "name", ["mixtures/ratmix3.npz", "mixtures/liver_kidney.npz", "carbs/carbs.npz"]
+)
+@pytest.mark.parametrize("transposed", [False, True])
+def test_clean_data_are_not_questioned(shared, tmp_path, name, transposed):
+    matrix = read(shared(f"data/{name}"), var="X", transpose=transposed).values[:1500, :1500]
+    frame = pd.DataFrame(matrix).add_prefix("c").add_prefix("r", axis=0)
+    for labelled in (True, False):
+        frame.to_csv(tmp_path / "x.csv", header=labelled, index=labelled)
+        found = read(tmp_path / "x.csv")
+        assert (found.values.shape, found.notes) == (matrix.shape, ())
+
+
 def test_classic_stays_sparse(shared):
     values = read(path := shared("data/nmfbook/classic.mat")).values
     assert (values != loadmat(path)["X"]).nnz == 0

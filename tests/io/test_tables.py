@@ -13,7 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from qdca_core.errors import InputError
 from qdca_core.io import read
-from qdca_core.io.tables.text import TextRows
+from qdca_core.io.delimited import TextRows
 
 VALUES = [[1500.5, 2, 0.25], [3, 0.5, 7], [0, 12, 1.75]]
 ROWS, COLUMNS = ["soil", "oak 2", "road"], ["red", "green", "blue"]
@@ -26,8 +26,11 @@ SPECTRA = np.random.default_rng(0).random((12, 10)).round(4)
 WAVELENGTHS = [str(400 + 10 * band) for band in range(10)]
 
 
-@pytest.fixture
-def table(tmp_path):
+@pytest.fixture(params=["csv", "pyarrow"])
+def table(tmp_path, request, monkeypatch):
+    if request.param == "pyarrow":
+        monkeypatch.setattr("qdca_core.io.delimited._WORTH_IMPORTING_ARROW", 0)
+
     def read_text(text, **options):
         (tmp_path / "t.csv").write_bytes(text.encode())
         return read(tmp_path / "t.csv", **options)
@@ -285,9 +288,10 @@ def test_a_wide_table_splits_each_line_a_few_times_only(table, monkeypatch):
     assert len(split) < 100
 
 
-@pytest.mark.parametrize("form", ["clean", "decimal commas", "aligned", "remarks", "R", "footer"])
+@pytest.mark.parametrize("form", ["clean", "decimal commas", "tabs", "remarks", "R", "footer"])
 def test_plain_tables_are_not_read_cell_by_cell(table, form, monkeypatch):
-    monkeypatch.setattr("qdca_core.io.tables.body._CarefulReader.parse", None)
+    monkeypatch.setattr("qdca_core.io.delimited._WORTH_IMPORTING_ARROW", 0)
+    monkeypatch.setattr("qdca_core.io.tables.body._parse", None)
     assert table(LABELLED[form]).values.tolist() == VALUES
 
 
@@ -327,8 +331,8 @@ def test_what_the_csv_module_writes_comes_back(
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(text.getvalue().encode())
     with pytest.MonkeyPatch.context() as patch:
-        if not quick:
-            patch.setattr(TextRows, "parse_plain", lambda *_, gaps: None)
+        if quick:
+            patch.setattr("qdca_core.io.delimited._WORTH_IMPORTING_ARROW", 0)
         found = read(path)
     assert found.row_labels == labels
     assert_allclose(found.values, values, rtol=0)

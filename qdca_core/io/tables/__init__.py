@@ -1,5 +1,5 @@
 """Tables as people save them.
 
-`text` and `excel` split a file into `rows`; `layout` finds the header, the labels and the numbers
-in a sample of them; `body` then reads and checks every row.
+Each format gives its `rows`. From a sample of them, `layout` finds the header and the foot, and
+`keys` the columns that name the rows. `body` reads every row, and `table` joins the steps.
 """

@@ -1,158 +1,128 @@
-"""Reading every row of a table, quickly where it is plain and cell by cell where it is not."""
+"""Reading every row of a table, and naming the cell that stands in the way."""
 
-import math
-from dataclasses import replace
-from itertools import compress
+from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
-from qdca_core.io.dataset import Dataset
+from qdca_core.io.axes import Floats
 from qdca_core.io.limits import check_array
-from qdca_core.io.options import ReadOptions
-from qdca_core.io.tables.cells import Cell, Kind, as_text, kind, number, shown
-from qdca_core.io.tables.layout import find_layout
-from qdca_core.io.tables.naming import is_axis
-from qdca_core.io.tables.rows import Block, Layout, Rows
-from qdca_core.io.tables.summaries import count_data_rows, unassigned_reads
-from qdca_core.io.tables.survey import filled_width
+from qdca_core.io.options import Decimal, ReadOptions
+from qdca_core.io.selection import Lines, quoted
+from qdca_core.io.tables.cells import as_text, is_number, is_text, only_mark, value
+from qdca_core.io.tables.rows import Block, Cell, Layout, Rows, filled_width
 
-_BLOCK_CELLS = 50_000
-_AXIS_ROWS = 100
+_BLOCK_CELLS = 1_000_000
 
 
-def read_table(rows: Rows, options: ReadOptions) -> Dataset:
-    layout = find_layout(rows, options)
+@dataclass(frozen=True)
+class Body:
+    """A missing value is NaN, and text among the values infinite, until `check` refuses them."""
+
+    rows: Rows
+    layout: Layout
+    origins: NDArray[np.intp]
+    """The one of `rows` that each row of values came from."""
+    values: Floats
+    texts: dict[int, list[str]]
+
+    def cell(self, i: int, j: int) -> tuple[str, str]:
+        """The text and the place of `values[i, j]`."""
+        row, column = int(self.origins[i]), self.layout.value_columns[j]
+        return as_text(self.rows.cells(row)[column]), self.rows.place(row, column)
+
+    def check(self, options: ReadOptions, rows: Lines, columns: Lines) -> None:
+        """Refuse the first cell that is no number, among the rows and columns that are kept."""
+        faulty = np.isinf(self.values) if options.missing else ~np.isfinite(self.values)
+        if not (faulty.any() and (faulty := faulty & rows.kept[:, None] & columns.kept).any()):
+            return
+        i, j = map(int, np.unravel_index(faulty.argmax(), faulty.shape))
+        cell, place = self.cell(i, j)
+        if np.isnan(self.values[i, j]):
+            raise InputError(
+                f"{place} has no value{f' ({quoted(cell)})' if cell else ''}; --missing zero reads "
+                "such cells as 0, and --missing skip leaves out their rows"
+            )
+        advice = ""
+        if is_number(cell):
+            advice = f" with {self.layout.decimal!r} as the decimal mark; use one mark throughout"
+        elif 2 * faulty[i].sum() > columns.kept.sum() > 1:
+            advice = f"; if its row is not data, say --drop-rows {rows.as_argument([i])}"
+        elif faulty[:, j].sum() > 1 and columns.kept.sum() > 1:
+            advice = f"; if its column is not data, say --drop-columns {columns.as_argument([j])}"
+        raise InputError(f"{place}: {quoted(cell)} is not a number{advice}")
+
+
+def read_body(rows: Rows, layout: Layout) -> Body:
     shape = len(layout.body), len(layout.value_columns)
     check_array(shape, item_size=8)
-    values, count = np.empty(shape), 0
-    row_labels: list[str] = []
-    careful = _CarefulReader(rows, layout, allow_missing=options.missing is not None)
-    step = max(1, _BLOCK_CELLS // layout.width)
+    values, origins, count = np.empty(shape), np.empty(shape[0], np.intp), 0
+    texts: dict[int, list[str]] = {c: [] for c in {*range(layout.width)} - {*layout.value_columns}}
+    step = max(100, _BLOCK_CELLS // layout.width)
     for start in range(0, len(layout.body), step):
         part = layout.body[start : start + step]
-        quick = rows.parse_plain(part, layout, gaps=False)
-        if quick is None and options.missing:
-            quick = rows.parse_plain(part, layout, gaps=True)
-        block, labels = quick or careful.parse(part)
-        values[count : count + len(block)] = block
-        count += len(block)
-        if len(labels) == 1:
-            row_labels += labels[0]
-        else:
-            row_labels += (", ".join(filter(None, parts)) for parts in zip(*labels, strict=True))
-    names = layout.header and [layout.header[column] for column in layout.value_columns]
-    _refuse_repeated_axis(rows, layout, row_labels, values[:count])
-    height = count_data_rows(values[:count], row_labels)
-    width = count_data_rows(values[:height].T, names)
-    dataset = Dataset(
-        values[:height, :width],
-        row_labels=row_labels[:height] or None,
-        column_labels=names and names[:width],
-    )
-    unassigned = unassigned_reads(row_labels[:height])
-    if not unassigned.any():
-        return dataset
-    if not options.transpose:
-        return dataset.without(unassigned)
-    genes = list(compress(row_labels, ~unassigned))
-    return replace(dataset, values=dataset.values[~unassigned], row_labels=genes)
+        kept, block = np.arange(part.start, part.stop), rows.parse_plain(part, layout)
+        if block is None:
+            found = {row: cells for row in part if (cells := _data_cells(rows, row, layout))}
+            kept, block = np.array([*found], int), _parse([*found.values()], layout, [*texts])
+        values[count : count + len(kept)], origins[count : count + len(kept)] = block[0], kept
+        count += len(kept)
+        for column, cells_read in block[1].items():
+            texts[column] += cells_read
+    body = Body(rows, layout, origins[:count], values[:count], texts)
+    if layout.decimal is None and (decimal := _find_decimal(body)):
+        return read_body(rows, replace(layout, decimal=decimal))
+    return body
 
 
-def _refuse_repeated_axis(
-    rows: Rows, layout: Layout, labels: list[str], values: NDArray[np.float64]
-) -> None:
-    """Spectrometers export each sample with its own copy of the wavelengths."""
-    axis = np.array([number(label, layout.decimal) for label in labels[:_AXIS_ROWS]], float)
-    if is_axis(axis) and (copies := (axis == values[: len(axis)].T).all(axis=1)).any():
-        place = rows.place(layout.body.start, layout.value_columns[copies.argmax()])
-        raise InputError(f"{place} repeats the column that names the rows; keep only the first")
+def _parse(table: list[list[Cell]], layout: Layout, text_columns: list[int]) -> Block:
+    cells = [cells[column] for cells in table for column in layout.value_columns]
+    plain = set(map(type, cells)) == {float}
+    numbers = np.array(cells if plain else list(map(value, cells, repeat(layout.decimal))))
+    texts = {column: [as_text(cells[column]) for cells in table] for column in text_columns}
+    return numbers.reshape(len(table), len(layout.value_columns)), texts
 
 
-class _CarefulReader:
-    def __init__(self, rows: Rows, layout: Layout, allow_missing: bool) -> None:
-        self.rows, self.layout, self.allow_missing = rows, layout, allow_missing
-        self.unused = {*range(layout.width)} - {*layout.value_columns, *layout.key_columns}
-        self.least_width = max(layout.value_columns) + 1
+def _data_cells(rows: Rows, row: int, layout: Layout) -> list[Cell] | None:
+    """None for a blank row, a comment, a heading of one cell, or the header again."""
+    cells, width = rows.cells(row), layout.width
+    filled, is_words = filled_width(cells), is_text(cells[0])
+    if not filled or (cells == layout.header and any(map(is_text, cells[1:]))):
+        return None
+    heading = filled == 1 < width and (len(cells) == 1 or layout.value_columns[0] == 0)
+    if is_words and (heading or (as_text(cells[0]).startswith("#") and len(cells) != width)):
+        return None
+    if filled > width or len(cells) <= layout.value_columns[-1]:
+        advice = "a cell that holds the separator must be in quotes"
+        if filled <= width:
+            skip = f"if the table starts below this line, say --skip-lines {rows.lines[row]}"
+            advice = skip if row == layout.body.start else "is the file truncated?"
+        raise InputError(
+            f"line {rows.lines[row]} has {len(cells)} cells where the others have {width}; {advice}"
+        )
+    return cells + [""] * (width - len(cells))
 
-    def parse(self, part: range) -> Block:
-        layout = self.layout
-        values = []
-        labels: list[list[str]] = [[] for _ in layout.label_columns]
-        for row in part:
-            cells = self.rows.cells(row)
-            if self._is_aside(cells):
-                continue
-            cells = self._fitted(row, cells)
-            numbers = [number(cells[column], layout.decimal) for column in layout.value_columns]
-            if None in numbers:
-                numbers = [
-                    self._gap(row, column, cells[column]) if value is None else value
-                    for column, value in zip(layout.value_columns, numbers, strict=True)
-                ]
-            values.append(numbers)
-            for texts, column in zip(labels, layout.label_columns, strict=True):
-                texts.append(as_text(cells[column]))
-        return np.array(values, float).reshape(-1, len(layout.value_columns)), labels
 
-    def _is_aside(self, cells: list[Cell]) -> bool:
-        """A comment, a heading of one cell, or the header again where files were joined."""
-        if kind(cells[0]) is not Kind.TEXT and cells[0] != "":
-            return False
-        if cells == self.layout.header:
-            return any(kind(cells[c]) is Kind.TEXT for c in self.layout.value_columns)
-        if as_text(cells[0]).startswith("#") and len(cells) != self.layout.width:
-            return True
-        is_heading = filled_width(cells) == 1 and self.layout.width > 1
-        return is_heading and (len(cells) == 1 or 0 in self.layout.value_columns)
-
-    def _fitted(self, row: int, cells: list[Cell]) -> list[Cell]:
-        width, line = self.layout.width, self.rows.lines[row]
-        if filled_width(cells) > width:
-            raise InputError(
-                f"line {line} has {len(cells)} cells where the others have {width}; "
-                "a cell that holds the separator must be in quotes"
-            )
-        if len(cells) < self.least_width and not self.rows.padded:
-            raise InputError(
-                f"line {line} has {len(cells)} cells where the others have {width}"
-                + (self._skip_hint(row) or "; is the file truncated?")
-            )
-        cells = cells + [""] * (width - len(cells))
-        for column in self.unused:
-            if kind(cells[column]) is Kind.NUMBER:
-                raise InputError(
-                    f"{self.rows.place(row, column)} has a number in a column that is mostly text "
-                    "or empty; if its empty cells mean zero, say --missing zero"
-                )
-        return cells
-
-    def _gap(self, row: int, column: int, cell: Cell) -> float:
-        place, held = self.rows.place(row, column), kind(cell)
-        if held is Kind.MISSING and self.allow_missing:
-            return math.nan
-        if held is Kind.MISSING:
-            raise InputError(
-                f"{place} has no value{f' ({shown(cell)})' if cell else ''}; --missing zero reads "
-                f"such cells as 0, and --missing skip leaves out their rows{self._title_hint(row)}"
-            )
-        if held is Kind.NUMBER:
-            raise InputError(
-                f"{place}: {shown(cell)} is not a number with {self.layout.decimal!r} as the "
-                "decimal mark; use one mark throughout, or name it with --decimal"
-            )
-        hint = self._title_hint(row)
-        if column == self.layout.value_columns[0]:
-            before = sum(label < column for label in self.layout.key_columns)
-            hint += f"; if this column names the rows, say --label-columns {before + 1}"
-        raise InputError(f"{place}: {shown(cell)} is not a number{hint}")
-
-    def _title_hint(self, row: int) -> str:
-        numbers = sum(kind(cell) is Kind.NUMBER for cell in self.rows.cells(row))
-        return "" if 2 * numbers > len(self.layout.value_columns) else self._skip_hint(row)
-
-    def _skip_hint(self, row: int) -> str:
-        if row != self.layout.body.start:
-            return ""
-        return f"; if the table starts below this line, say --skip-lines {self.rows.lines[row]}"
+def _find_decimal(body: Body) -> Decimal | None:
+    """The mark of a number that can be read only one way. None if no number has a mark."""
+    unread = np.isinf(body.values)
+    if not unread.any():
+        return None
+    marked = []
+    for i in np.flatnonzero(unread.any(axis=1)).tolist():
+        row = body.rows.cells(int(body.origins[i]))
+        cells = {j: row[body.layout.value_columns[j]] for j in np.flatnonzero(unread[i]).tolist()}
+        if mark := only_mark(cells.values()):
+            return mark
+        marked += [(i, j, "," in str(cell)) for j, cell in cells.items() if is_number(cell)]
+    # Tabs suggest no country. There, 1.234 is in doubt only beside a number such as 567.
+    delimiter = body.rows.delimiter
+    point_may_group = delimiter == ";" or (delimiter == "\t" and np.isfinite(body.values).any())
+    for cell, place in (body.cell(i, j) for i, j, comma in marked if comma or point_may_group):
+        raise InputError(
+            f"{place}: {quoted(cell)} could have decimals or thousands; "
+            "give the decimal mark with --decimal . or --decimal ,"
+        )
+    return "." if marked else None

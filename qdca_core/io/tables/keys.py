@@ -1,92 +1,90 @@
-"""Finding columns of numbers that are not data: IDs, a counter, wavelengths, a class."""
+"""Finding the columns of numbers that name a table's rows: IDs, an axis, coordinates, a class."""
 
-from typing import NoReturn
+import re
 
 import numpy as np
-from numpy.typing import NDArray
 
-from qdca_core.errors import InputError
-from qdca_core.io.tables.cells import Kind, kind, shown
-from qdca_core.io.tables.naming import (
-    Verdict,
-    holds_codes,
-    is_axis,
-    is_ordered,
-    judge,
-    judge_named,
-    names_annotation,
-    names_place,
-    wavelength_in,
-)
-from qdca_core.io.tables.survey import Survey, at
+from qdca_core.io import axes, headings
+from qdca_core.io.axes import Floats, Verdict
+from qdca_core.io.dataset import axis_value
+from qdca_core.io.tables.layout import Survey
 
-_MAX_ROWS = 100
-_MAX_CELLS = 8_000
+_MOST_ROWS, _MOST_CELLS = 100, 4_000
 
 
-def find_keys(survey: Survey, header: list[str] | None, body: range, short: bool) -> list[int]:
-    """`short` says that the header had no cell over the first column."""
-    columns = survey.value_columns
-    if header and (annotations := _named_among_wavelengths(survey, header)):
-        return annotations
+def find_keys(
+    survey: Survey, header: list[str] | None, body: range, short: bool
+) -> dict[int, Verdict]:
+    """The columns that name the rows, or may."""
+    columns = survey.values
+    names = [header[column] for column in columns] if header else []
+    places = np.array(list(map(axis_value, names)), float)
+    numbered = ~np.isnan(places)
+    if 2 * numbered.sum() > len(names) and axes.is_axis(places[numbered]):
+        # In "x, y, octane, 900, 902, ...", the spectrum is under the numbers.
+        worded = ~numbered & (np.array(names, bool) | (numbered.cumsum() == 0))
+        return dict.fromkeys(np.array(columns)[worded].tolist(), Verdict.NAMES)
     # Consecutive rows, so that even steps stay even.
-    count = max(8, min(_MAX_ROWS, _MAX_CELLS // len(columns)))
-    sample = [survey.rows.cells(row) for row in body[:count]]
-    numbers = survey.numbers(sample, columns).T
-    keys: list[int] = []
-    for i, column in enumerate(columns[:-1]):
-        name = header[column] if header else None
-        if name == "" and column == survey.left:
-            verdict = Verdict.UNCLEAR if short and not is_ordered(numbers[i]) else Verdict.NAMES
-        elif header and names_annotation(header[column]):
-            placed = any(map(names_place, header[: column + 1]))
-            verdict = Verdict.NAMES if placed else Verdict.UNCLEAR
+    count = max(axes.CONVINCING_LENGTH, min(_MOST_ROWS, _MOST_CELLS // len(columns)))
+    near = columns if len(columns) <= 200 else [*columns[:199], columns[-1]]
+    numbers = survey.numbers([survey.rows.cells(row) for row in body[:count]], near).T
+    # Among counts of words, "group" and "cell" are words too.
+    tallies = axes.is_whole(numbers) and headings.in_series(names[:200]) is None
+    keys = {}
+    for i, column in enumerate(near[:-1]):
+        line, others = numbers[i][~np.isnan(numbers[i])], numbers[i + 1 :]
+        if i == 0 and axes.is_repeated_axis(numbers):
+            keys[column] = Verdict.NAMES
+        elif not header:
+            keys[column] = axes.judge(line, others)
+        elif header[column] == "" and not any(header[:column]):
+            # A header that is one cell short may as well lack its last name.
+            keys[column] = Verdict.UNCLEAR if short and not axes.is_ordered(line) else Verdict.NAMES
+        elif headings.names_annotation(header[column]):
+            placed = any(map(headings.names_place, header[: column + 1]))
+            keys[column] = Verdict.NAMES if placed else Verdict.UNCLEAR
+        elif tallies and column > survey.left and _is_tally(names[i], line, others):
+            keys[column] = Verdict.MEASURED
         else:
-            verdict = _judge_column(name, numbers[i], numbers[i + 1 :])
-        if verdict is Verdict.MEASURED:
+            keys[column] = _judge_named(names[i:], line, others)
+        if keys[column] is Verdict.MEASURED:
             break
-        if verdict is Verdict.UNCLEAR:
-            opening = ", ".join(shown(at(cells, column)) for cells in sample[:3])
-            # Such as "gene, start, end, strand": one answer settles them all.
-            last = max(c for c in (column, *survey.label_columns) if c < columns[-1])
-            _ask(survey, f"column {column + 1} ({opening}...)", column, last)
-        keys.append(column)
-    data = columns[len(keys) :]
-    # Such as "gene, chromosome, start, end, strand" before the counts.
-    if inner := [column for column in survey.label_columns if data[0] < column < data[-1]]:
-        _ask(
-            survey, f"column {inner[-1] + 1} is text, so the numbers before it", data[0], inner[-1]
-        )
-    if header and len(data) > 1 and holds_codes(header[data[-1]], numbers[-1]):
-        keys.append(data[-1])
-    return keys
+    if len(columns) > 1 and Verdict.MEASURED in keys.values():
+        keys[columns[-1]] = _judge_last(names[-1] if names else "", numbers, tallies)
+    return {column: verdict for column, verdict in keys.items() if verdict is not Verdict.MEASURED}
 
 
-def _named_among_wavelengths(survey: Survey, header: list[str]) -> list[int]:
-    """In "x, y, octane, 900, 902, ...", the spectrum is under the numbers."""
-    header = list(map(wavelength_in, header))
-    numbered = [column for column in survey.value_columns if kind(header[column]) is Kind.NUMBER]
-    mostly = 2 * len(numbered) > len(survey.value_columns)
-    if mostly and is_axis(survey.numbers([header], numbered)[0]):
-        named = (c for c in survey.value_columns if kind(header[c]) is Kind.TEXT)
-        unnamed_first = (c for c in survey.value_columns if c < numbered[0] and header[c] == "")
-        return sorted({*named, *unnamed_first})
-    return []
+def _judge_last(name: str, numbers: Floats, tallies: bool) -> Verdict:
+    line, others = numbers[-1], numbers[:-1]
+    codes = axes.is_whole(line) and not (tallies and _is_tally(name, line, others))
+    if (codes and headings.names_code(name)) or (headings.names_axis(name) and axes.is_axis(line)):
+        return Verdict.NAMES
+    ramp = axes.is_ramp(line, others) and not axes.is_explained(line, others)
+    return Verdict.UNCLEAR if ramp else Verdict.MEASURED
 
 
-def _judge_column(
-    name: str | None, column: NDArray[np.float64], others: NDArray[np.float64]
-) -> Verdict:
-    if name and (verdict := judge_named(name, column[~np.isnan(column)])):
-        return verdict
-    verdict = judge(column, others)
-    # With a name of its own, even a ramp may be a measured variable.
-    return Verdict.UNCLEAR if name and verdict is Verdict.NAMES else verdict
+def _is_tally(name: str, line: Floats, others: Floats) -> bool:
+    """Whether these whole numbers are under a plain word, out of order, and like the others."""
+    largest = np.nan_to_num(others).max(axis=1)
+    in_range = largest.min() / 4 <= line.max(initial=0) <= 3 * largest.max()
+    plain = name.isalpha() and not re.search("(?i)id$|entrez", name)
+    return plain and bool(in_range) and not (len(line) > 4 and axes.is_ordered(line))
 
 
-def _ask(survey: Survey, subject: str, first: int, last: int) -> NoReturn:
-    filled = sorted(survey.value_columns + survey.label_columns)
-    raise InputError(
-        f"{subject} could be row names or data; say which with "
-        f"--label-columns {filled.index(last) + 1} or --label-columns {filled.index(first)}"
-    )
+def _judge_named(names: list[str], line: Floats, others: Floats) -> Verdict:
+    """A heading counts only if the numbers agree with it: "NO" and "time" are also measured."""
+    name, whole = names[0], axes.is_whole(line)
+    if headings.names_key(name):
+        on_axis = headings.names_axis(name) and (axes.is_axis(line) or axes.is_ordered(line))
+        if on_axis or (axes.is_ordered(line) and (len(line) > 4 or whole)):
+            return Verdict.NAMES
+        if not whole:
+            return Verdict.MEASURED
+        clear = headings.names_code(name) or axes.is_distinct(line)
+        return Verdict.NAMES if clear else Verdict.UNCLEAR
+    verdict, series = axes.judge(line, others), headings.in_series(names[:200])
+    if verdict is Verdict.MEASURED or (series is not None and series[0]):
+        return verdict if verdict is Verdict.MEASURED else Verdict.UNCLEAR
+    # A spectrum can be a ramp too, but then it is part of the mixtures beside it.
+    ramp = axes.is_ramp(line, others, tolerance=0.3) and not axes.is_explained(line, others)
+    return Verdict.NAMES if ramp else verdict
