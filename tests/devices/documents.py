@@ -8,6 +8,7 @@ FORTE = PROFILES["ionq/Forte-Enterprise-1"].arn
 CEPHEUS = PROFILES["rigetti/Cepheus-1-108Q"].arn
 SV1 = PROFILES["amazon/sv1"].arn
 GARNET = "arn:aws:braket:eu-north-1::device/qpu/iqm/Garnet"
+EMERALD = "arn:aws:braket:eu-north-1::device/qpu/iqm/Emerald"
 IBEX = "arn:aws:braket:eu-north-1::device/qpu/aqt/Ibex-Q1"
 
 REAL_FILES = {
@@ -65,11 +66,14 @@ def lattice_device(edges):
 
 
 def own_documents():
+    scheme = "braket.device_schema.error_mitigation.debias.Debias"
+    debias = {"errorMitigation": {scheme: {"minimumShots": 2500}}}
     ring = {(q, q % 8 + 1): 0.995 for q in range(1, 9)}
     return {
-        FORTE: document(FORTE, 36, (100, 5000), 0.08, ("GPI", "GPI2", "ZZ")),
+        FORTE: document(FORTE, 36, (100, 5000), 0.08, ("GPI", "GPI2", "ZZ")) | {"provider": debias},
         CEPHEUS: lattice_device(dict.fromkeys(PROFILES["rigetti/Cepheus-1-108Q"].edges, 0.99)),
         GARNET: document(GARNET, 8, (1, 20_000), 0.00145, ("prx", "cz"), ring, (100, 200_000)),
+        EMERALD: document(EMERALD, 8, (1, 200_000), 0.0016, ("prx", "cz"), ring),
         IBEX: document(IBEX, 12, (1, 2000), 0.0235, ("prx", "rz", "xx"), sets=(100, 10_000)),
         SV1: document(SV1, 34, (0, 100_000), 0.075, unit="minute"),
     }

@@ -3,6 +3,7 @@
 Programs are parsed and simulated by Braket, so nothing here relies on the code under test.
 """
 
+import json
 import math
 from functools import cache
 
@@ -11,6 +12,8 @@ from braket.circuits import Circuit, Gate
 from braket.circuits.measure import Measure
 
 GATE_LIMITS = {"ionq": 2000, "rigetti": 20_000}
+SHOT_QUOTAS = {"sv1": 50_000, "dm1": 50_000, "Emerald": 20_000}  # whatever the device's file says
+ACTION_BYTES = 5_000_000
 
 
 class Invalid(Exception):
@@ -47,15 +50,25 @@ def probabilities(circuit):
 
 def validate(arn, document, sources, shots, is_set):
     least, most = document["service"]["shotsRange"]
+    most = min(most, SHOT_QUOTAS.get(arn.rpartition("/")[2], most))
     if is_set:
         limits = document["action"].get("braket.ir.openqasm.program_set")
         _require(limits, "the device takes no program sets")
         _require(len(sources) <= limits["maximumExecutables"], "too many executables")
         _require(shots <= limits["maximumTotalShots"], "too many shots in total")
+        _require(shots >= limits.get("minimumTotalShots", 1), "too few shots in total")
         _require(shots % len(sources) == 0, "the shots do not divide evenly")
     _require(least <= shots // len(sources) <= most, "the shots are out of range")
     for source in sources:
         _validate_program(arn.split("/")[2], document, source)
+
+
+def validate_request(document, request):
+    _require(len(request["action"].encode()) <= ACTION_BYTES, "the action is too large")
+    parameters = json.loads(request.get("deviceParameters", "{}"))
+    for scheme in parameters.get("errorMitigation") or ():
+        offered = document["provider"]["errorMitigation"][scheme["type"]]
+        _require(request["shots"] >= offered["minimumShots"], "too few shots for debiasing")
 
 
 def _validate_program(provider, document, source):

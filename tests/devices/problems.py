@@ -13,12 +13,12 @@ from qdca_core.ir import (
     Batch,
     Circuit,
     DivideOptions,
-    DivideStep,
     H,
     Measure,
     Spectrum,
     X,
 )
+from qdca_core.synthesis import divide_step
 
 
 def centred(rows, columns, rng, rank=3):
@@ -31,8 +31,8 @@ def centred(rows, columns, rng, rank=3):
     return matrix, int(np.linalg.norm(matrix, axis=1).argmax())
 
 
-def divide_circuit(backend, matrix, direction, **options):
-    step = DivideStep.build(Spectrum.of(matrix), DivideOptions(**options), noisy=True)
+def divide_circuit(backend, matrix, direction, compile="exact", **options):
+    step = divide_step(Spectrum.of(matrix), DivideOptions(compile=compile, **options), noisy=True)
     unit = unit_directions(direction, matrix.shape[1])
     return step.batch(compile_step(backend, step), unit, (0,)).circuit(0)
 

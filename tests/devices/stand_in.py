@@ -167,6 +167,7 @@ class StandIn:
         device, action = request["deviceArn"], BraketSchemaBase.parse_raw_schema(request["action"])
         is_set = hasattr(action, "programs")
         sources = [program.source for program in (action.programs if is_set else [action])]
+        machine.validate_request(self.documents[device], request)
         machine.validate(device, self.documents[device], sources, request["shots"], is_set)
         region = device.split(":")[3] or "us-east-1"
         arn = f"arn:aws:braket:{region}:123456789012:quantum-task/{uuid.uuid4()}"

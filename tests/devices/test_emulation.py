@@ -98,10 +98,13 @@ def test_built_in_profiles_agree_with_the_real_files(arn, shared):
         assert next(medians) == pytest.approx(next(medians), rel=0.01)
 
 
-def test_a_saved_get_device_reply_is_a_calibration_too(tmp_path):
-    path, document = tmp_path / "reply.json", own_documents()[GARNET]
+@pytest.mark.parametrize("whole_reply", [True, False])
+def test_a_saved_reply_or_a_json_string_is_a_calibration_too(whole_reply, tmp_path):
+    path, text = tmp_path / "reply.json", json.dumps(own_documents()[GARNET])
     # As Windows PowerShell saves the output of a command.
-    path.write_text(json.dumps({"deviceCapabilities": json.dumps(document)}), encoding="utf-16")
+    path.write_text(
+        json.dumps({"deviceCapabilities": text} if whole_reply else text), encoding="utf-16"
+    )
     backend = load_backend(f"braket:{GARNET}?emulate=true&calibration={path}")
     assert backend.capabilities.max_shots == 20_000
 

@@ -10,9 +10,7 @@ from braket.emulation.local_emulator import LocalEmulator
 
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError, TooLargeError
-from qdca_core.execution import compile_step
-from qdca_core.ir import CX, Circuit, H, PrepareState, Spectrum
-from qdca_core.synthesis import divide_step
+from qdca_core.ir import CX, Circuit, H, PrepareState
 from tests.devices import machine
 from tests.devices.documents import (
     CEPHEUS,
@@ -118,12 +116,10 @@ def test_a_fitted_circuit_goes_out_on_its_own_qubits_with_no_added_gate(
 ):
     backend = load_backend(f"braket:{arn}?{calibration(own_documents()[arn])}")
     matrix = np.random.default_rng(4).normal(size=shape)
-    step = divide_step(Spectrum.of(matrix), noisy=True)
-    body = compile_step(backend, step)
-    circuit = step.batch(body, matrix[:1] / np.linalg.norm(matrix[0]), (0,)).circuit(0)
+    circuit = divide_circuit(backend, matrix, matrix[0], "fitted")
     program = backend.program(circuit)
-    pairs = sum(isinstance(operation, CX) for operation in body.operations) + preparing
-    assert (program.verbatim, program.qubits) == (True, tuple(sorted(body.placement)))
+    pairs = sum(isinstance(operation, CX) for operation in circuit.operations) + preparing
+    assert (program.verbatim, program.qubits) == (True, tuple(sorted(circuit.placement)))
     assert program.resources().two_qubit_gates == pairs
     # One rotation before each end of a gate, and one to end each qubit of each part.
     assert len(program.gates) - pairs <= between * (2 * pairs + 5 + 3)

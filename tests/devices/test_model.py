@@ -63,13 +63,21 @@ def test_a_bad_calibration_is_refused(change, cause):
         line(**change)
 
 
-@given(st.lists(st.integers(1, 400), min_size=1, max_size=12))
-def test_a_quote_counts_the_tasks_that_are_sent(totals):
+@given(st.lists(st.integers(1, 400), min_size=1, max_size=12), st.integers(0, 120))
+def test_a_quote_counts_the_tasks_that_are_sent(totals, floor):
     tariff = Tariff(
-        per_task=0.3, per_shot=0.01, circuits_per_task=3, shots_per_task=120, shots_per_circuit=50
+        per_task=0.3,
+        per_shot=0.01,
+        circuits_per_task=3,
+        shots_per_task=120,
+        shots_per_circuit=50,
+        min_shots_per_task=floor,
     )
     sent = [len(part) for total in totals for part in np.array_split(range(total), -(-total // 50))]
-    tasks = len(tariff.groups(sent))
+    groups = tariff.groups(sent)
+    assert sorted(k for group in groups for k in group) == list(range(len(sent)))
+    assert all(floor <= sum(sent[k] for k in group) <= 120 for group in groups if group[1:])
+    tasks = len(groups)
     price = pytest.approx(0.3 * tasks + 0.01 * sum(totals))
     assert tariff.quote(totals) == (len(sent), tasks, sum(totals), price)
 

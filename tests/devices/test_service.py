@@ -6,6 +6,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from braket.aws import AwsQuantumTask
+from braket.error_mitigation import Debias
 
 import qdca_core as qdca
 from qdca_braket.devices.remote import RemoteBackend
@@ -14,7 +15,8 @@ from qdca_core.backends.jobs import SpendingCapError, SubmissionRejectedError
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import BackendError, InputError
 from qdca_core.ir import CX, RY, Batch, Circuit, H, X
-from tests.devices.documents import CEPHEUS, FORTE, GARNET, IBEX, SV1
+from tests.devices import machine
+from tests.devices.documents import CEPHEUS, EMERALD, FORTE, GARNET, IBEX, SV1
 
 MATRIX = np.array([[3.0, 1], [1, 2], [0, 1]])
 DIRECTIONS = np.array([[1.0, 0.2], [0.3, -1], [1, 1]])
@@ -98,6 +100,70 @@ def test_circuits_with_different_bodies_share_a_program_set(braket):
     results = device.fetch(device.submit(task, "token"), task)
     assert [result.values.tolist() for result in results] == [[2], [1]]
     assert task.cost_usd == pytest.approx(device.tariff.quote([50], [50]).usd)
+
+
+@pytest.mark.parametrize(("floor", "sent"), [(300, [300]), (301, [100] * 3)])
+def test_ionq_program_sets_keep_to_their_least_total(floor, sent, braket):
+    limits = {"maximumExecutables": 100, "maximumTotalShots": 5000, "minimumTotalShots": floor}
+    braket.documents[FORTE]["action"]["braket.ir.openqasm.program_set"] = limits
+    device = load_backend(f"braket:{FORTE}?max_cost=99")
+    assert qdca.project(MATRIX, DIRECTIONS, device, 100).shots.tolist() == [100] * 3
+    assert [task.request["shots"] for task in braket.tasks] == sent
+    assert device.tariff.quote([100] * 3).tasks == len(sent)
+
+
+@pytest.mark.parametrize(("arn", "quota"), [(SV1, 50_000), (EMERALD, 20_000)])
+def test_a_quota_holds_where_the_devices_file_overstates_it(arn, quota, braket):
+    braket.probabilities_only = True
+    qdca.project(MATRIX, DIRECTIONS[0], f"braket:{arn}?max_cost=99", quota + 2)
+    assert [task.request["shots"] for task in braket.tasks] == [quota // 2 + 1] * 2
+
+
+def test_a_program_set_is_split_to_fit_the_size_of_an_action(braket, monkeypatch):
+    def limit(size):
+        monkeypatch.setattr(machine, "ACTION_BYTES", size)
+        monkeypatch.setattr("qdca_braket.devices.tasks.ACTION_BYTES", size, raising=False)
+
+    whole = project(CEPHEUS)
+    size = len(braket.tasks.pop().request["action"])
+    limit(size - 1)
+    np.testing.assert_array_equal(project(CEPHEUS).counts, whole.counts)
+    assert [len(task.sources) for task in braket.tasks] == [2, 1]
+    limit(size // 4)
+    with pytest.raises(InputError, match="bytes"):
+        project(CEPHEUS)
+    assert len(braket.tasks) == 2
+
+
+def test_debiasing_is_asked_for_with_its_least_shots_and_their_price(braket):
+    sets = {"maximumExecutables": 100, "maximumTotalShots": 50_000}
+    braket.documents[FORTE]["action"]["braket.ir.openqasm.program_set"] = sets
+    with pytest.raises(InputError, match="at least 2500 shots"):
+        project(FORTE, "max_cost=999&debias=true", 2499)
+    with pytest.raises(SpendingCapError, match=r"\$600\.90"):
+        project(FORTE, "max_cost=600&debias=true", 2500)
+    project(FORTE, "max_cost=601&debias=true", 2500)
+    session, device = Mock(), load_backend(f"braket:{FORTE}")
+    circuit, debias = device.lower(BELL), {"errorMitigation": Debias()}
+    AwsQuantumTask.create(session, FORTE, circuit, ("bucket", "tasks"), 2500, debias)
+    theirs = json.loads(session.create_quantum_task.call_args.kwargs["deviceParameters"])
+    sent = [json.loads(task.request["deviceParameters"]) for task in braket.tasks]
+    assert [each["errorMitigation"] for each in sent] == [theirs["errorMitigation"]] * 3
+    assert device.identity != load_backend(f"braket:{FORTE}?debias=true").identity
+    with pytest.raises(InputError, match="no debiasing"):
+        load_backend(f"braket:{CEPHEUS}?debias=true")
+
+
+@pytest.mark.parametrize(
+    ("options", "compile", "verbatim"),
+    [("", None, True), ("&verbatim=false", None, False), ("", "exact", False)],
+)
+def test_only_a_fitted_circuit_is_verbatim_by_default(options, compile, verbatim, braket):
+    braket.probabilities_only, tile = True, np.random.default_rng(0).normal(size=(16, 4))
+    spec = f"braket:{CEPHEUS}?max_cost=1{options}"
+    [counts] = qdca.project(tile, tile[0], spec, 100, compile=compile, mitigate="none").counts
+    assert ("verbatim" in braket.circuits[0]) == verbatim
+    assert np.corrcoef(counts, (tile @ tile[0]) ** 2)[0, 1] > 0.95
 
 
 def test_shots_are_split_by_the_live_limit(braket):

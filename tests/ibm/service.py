@@ -103,7 +103,7 @@ class Cloud:
     def _create(self, instance, request):
         copies, status = self.faults.pop(0) if self.faults else (1, 200)
         program = schema.ParamsModel.model_validate(request["params"]).quantum_program
-        result, shots, used = self._execute(program)
+        result, used = self._execute(program)
         ending = OUT_OF_TIME if used > request["cost"] else {"status": "Completed"}
         for _ in range(copies):
             name = f"job{len(self.jobs)}"
@@ -114,32 +114,43 @@ class Cloud:
                 "program": {"id": request["program_id"]},
                 "tags": request.get("tags", []),
                 "seconds": request["cost"],
-                "shots": shots,
+                "circuits": [circuit.count_ops() for circuit in program.circuits.to_python()],
                 "state": self.states.pop(0) if self.states else ending,
                 "result": result,
             }
         return status, self.jobs[name] if status == 200 else "no time left"
 
     def _execute(self, program):
-        """The noiseless result, its shots and its seconds. It takes only native instructions."""
+        """The noiseless result, and its seconds. Only the device's own instructions are taken."""
         items, target, seconds = [], self.chip.target, 2.0
-        for circuit in program.circuits.to_python():
-            for item in circuit.data:
-                qubits = tuple(circuit.find_bit(qubit).index for qubit in item.qubits)
-                assert target.instruction_supported(item.name, qubits)
-            seconds += (self.rep_delay + circuit.estimate_duration(target)) * program.shots
-            job = AerSimulator().run(circuit, shots=program.shots, memory=True, seed_simulator=1)
-            shots = np.array([int(shot, 16) for shot in job.result().data(0)["memory"]])
-            results = {}
-            for register in circuit.cregs:
-                places = [circuit.find_bit(bit).index for bit in register]
-                bits = (shots[:, None] >> places & 1).astype(bool)
-                results[register.name] = CompressedTensorModel.from_numpy(bits)
-            items.append({"results": results, "metadata": {}})
+        for template, item in zip(program.circuits.to_python(), program.items, strict=True):
+            circuits, results = [template], {}
+            if item.item_type == "samplex":  # twirled: one circuit for each randomization
+                samplex = item.samplex.to_samplex()
+                samplex.finalize()
+                drawn = samplex.sample({}, num_randomizations=item.shape[0], rng=0)
+                circuits = map(template.assign_parameters, drawn["parameter_values"].tolist())
+                results = {key: drawn[key] for key in drawn if key != "parameter_values"}
+            shots = []
+            for circuit in circuits:
+                for step in circuit.data:
+                    on = tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
+                    assert step.name == "barrier" or target.instruction_supported(step.name, on)
+                seconds += (self.rep_delay + circuit.estimate_duration(target)) * program.shots
+                job = AerSimulator(seed_simulator=len(shots)).run(
+                    circuit, shots=program.shots, memory=True
+                )
+                shots.append([int(shot, 16) for shot in job.result().data(0)["memory"]])
+            shots = np.array(shots if item.item_type == "samplex" else shots[0])
+            for register in template.cregs:
+                places = [template.find_bit(bit).index for bit in register]
+                results[register.name] = (shots[..., None] >> places & 1).astype(bool)
+            tensors = {key: CompressedTensorModel.from_numpy(v) for key, v in results.items()}
+            items.append({"results": tensors, "metadata": {}})
         result = schema.QuantumProgramResultModel(
             data=items,
             metadata={"chunk_timing": []},
             passthrough_data=program.passthrough_data,
             semantic_role=program.semantic_role,
         )
-        return result.model_dump_json(), program.shots * len(items), seconds
+        return result.model_dump_json(), seconds

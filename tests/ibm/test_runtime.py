@@ -80,6 +80,29 @@ def test_circuits_with_different_bodies_share_a_job(cloud):
     assert [result.values.tolist() for result in results] == [[2], [1]]
 
 
+def test_twirling_is_passed_on_and_its_extra_shots_are_timed_but_not_counted(cloud):
+    cloud.rep_delay = 0.1
+    samples = project("qiskit:ibm_manila?max_cost=99&twirling=true", shots=100)
+    [job] = cloud.jobs.values()
+    assert samples.shots.tolist() == [100, 100]
+    assert job["seconds"] == 56  # twice 2 s and 0.1 s for each of 2 x 128 shots
+    assert all("barrier" in operations for operations in job["circuits"])
+    twirled, plain = map(qdca.load_backend, [f"{SPEC}&twirling=true", SPEC])
+    assert (bool(twirled.calibration.readout_bias), bool(plain.calibration.readout_bias)) == (0, 1)
+
+
+def test_dynamical_decoupling_is_passed_on(cloud):
+    for options in ("", "&dynamical_decoupling=XY4"):
+        project(SPEC + options)
+    assert ["delay" in job["circuits"][0] for job in cloud.jobs.values()] == [False, True]
+
+
+def test_options_that_change_results_make_another_run():
+    options = ["", "&twirling=true", "&dynamical_decoupling=true", "&optimization_level=0"]
+    identities = [qdca.load_backend(SPEC + option).identity for option in options]
+    assert (identities[0], len(set(identities))) == ("qiskit:ibm_manila", 4)
+
+
 def test_the_sdk_alone_makes_a_job_for_each_gateway_error(cloud):
     cloud.faults, backend = [(1, 504)] * 2, cloud.sign_in().backend("ibm_manila")
     circuit = qdca.load_backend(SPEC).lower(ir.Circuit.measuring_all(1))
