@@ -1,4 +1,4 @@
-"""Emulated Braket devices: fidelity and cost by size, then routing and emulation beside peers."""
+"""Tiles on the emulated devices: quality and price by size, then routing and speed beside peers."""
 
 import os
 import time
@@ -12,23 +12,19 @@ from braket.emulation.local_emulator import LocalEmulator
 from qiskit import QuantumCircuit, qasm3, transpile
 from qiskit.circuit.library import UCRYGate
 from qiskit.transpiler import CouplingMap
+from qiskit_ibm_runtime.fake_provider import FakeTorino
 
 import qdca_core as qdca
-from qdca_braket.devices.tasks import task_cost
-from qdca_core.backends.registry import load_backend
-from qdca_core.errors import TooLargeError
+from qdca_core.compare.scores import fidelity
+from qdca_core.execution import SampleRequest, compile_step, open_run
+from qdca_core.ir import Spectrum
+from qdca_core.options import DivideOptions
+from qdca_core.synthesis import divide_step
 from tests.devices.documents import CEPHEUS, FORTE, REAL_FILES
-from tests.devices.problems import centred, divide_circuit
 
-MATRICES, SHOTS = 40, 1000
-CASES = [
-    ((4, 4), {}),
-    ((8, 4), {}),
-    ((8, 8), {}),
-    ((16, 16), {}),
-    ((32, 16), {}),
-    ((4, 4), {"method": "qpe"}),
-]
+TILES, SHOTS, SCORING_SHOTS = 40, 100, 4000
+CASES = [((16, 2), "fitted"), ((16, 4), "fitted"), ((16, 8), "fitted")]
+CASES += [((16, 4), "exact"), ((16, 8), "exact")]
 
 
 def table(header, rows):
@@ -38,59 +34,56 @@ def table(header, rows):
     print()
 
 
-def emulated(arn, real):
+def emulated(arn, real=False):
     calibration = f"&calibration={SHARED / REAL_FILES[arn]}" if real else ""
-    return load_backend(f"braket:{arn}?emulate=true{calibration}")
+    return qdca.load_backend(f"braket:{arn}?emulate=true{calibration}")
 
 
-def quality(backend, shape, options):
-    rng, figures, refused = np.random.default_rng(2027), [], 0
-    for seed in range(MATRICES):
-        matrix, longest = centred(*shape, rng)
-        aim = matrix[longest]
-        try:
-            samples = qdca.project(
-                matrix, [aim], backend=backend, shots=SHOTS, seed=seed, **options
-            )
-        except TooLargeError:
-            refused += 1
-            continue
-        program = backend.program(divide_circuit(backend, matrix, aim, **options))
-        ideal, seen = (matrix @ aim) ** 2, samples.counts[0]
-        figures.append(
-            (
-                len(program.qubits),
-                program.resources().two_qubit_gates,
-                program.error_free_share(backend.calibration),
-                np.sqrt(ideal / ideal.sum() * seen / seen.sum()).sum() ** 2,
-                seen[longest] > np.delete(seen, longest).max(),
-                task_cost(backend.profile, [program], SHOTS),
-            )
-        )
-    if not figures:
-        return ["", "", "", "", "refused", ""]
-    qubits, gates, clean, fidelity, _, cost = np.median(figures, axis=0)
-    first = f"{sum(figure[4] for figure in figures)} of {len(figures)}"
-    first += f" ({refused} refused)" if refused else ""
+def tiles(shape, compile, count):
+    """Steps for random centred tiles, each with a random unit direction."""
+    rng, made = np.random.default_rng(2027), []
+    for _ in range(count):
+        tile, direction = rng.standard_normal(shape), rng.standard_normal(shape[1])
+        tile -= tile.mean(axis=0)
+        step = divide_step(Spectrum.of(tile), DivideOptions(compile=compile), noisy=True)
+        made.append((tile, step, direction / np.linalg.norm(direction)))
+    return made
+
+
+def circuit_of(backend, step, direction):
+    return step.batch(compile_step(backend, step), direction[None], (0,)).circuit(0)
+
+
+def error_free_share(backend, circuit):
+    if hasattr(backend, "chip"):
+        return backend.chip.error_free_share(backend.lower(circuit))
+    return backend.program(circuit).error_free_share(backend.calibration)
+
+
+def quality(backend, made):
+    rng = np.random.default_rng(0)
+    circuits = [circuit_of(backend, step, direction) for _, step, direction in made]
+    requests = [SampleRequest(step, direction, SCORING_SHOTS) for _, step, direction in made]
+    with open_run(backend, dict, 0) as runner:
+        counts = np.array([samples.raw_counts[0] for samples in runner.sample(requests, rng)])
+    exact = np.array([(tile @ direction) ** 2 for tile, _, direction in made])
     return [
-        f"{qubits:.0f}",
-        f"{gates:.0f}",
-        f"{clean:.0%}",
-        f"{fidelity:.3f}",
-        first,
-        f"{cost:g}",
+        f"{np.median([backend.resources(circuit).two_qubit_gates for circuit in circuits]):.0f}",
+        f"{np.median([error_free_share(backend, circuit) for circuit in circuits]):.0%}",
+        f"{fidelity(counts, exact, rng).value:.2f}",
     ]
 
 
 def by_size():
-    devices = [("Forte", FORTE, False), ("Cepheus", CEPHEUS, False)]
+    devices = {"Forte": emulated(FORTE), "Cepheus": emulated(CEPHEUS)}
     if (SHARED / REAL_FILES[CEPHEUS]).exists():
-        devices.append(("Cepheus, real file", CEPHEUS, True))
-    for name, arn, real in devices:
-        backend = emulated(arn, real)
-        for (rows, columns), options in CASES:
-            size = f"{rows} x {columns}" + ", QPE" * bool(options)
-            yield [name, size, *quality(backend, (rows, columns), options)]
+        devices["Cepheus, real file"] = emulated(CEPHEUS, real=True)
+    devices["fake_torino"] = qdca.load_backend("qiskit:fake_torino")
+    cases = {case: tiles(*case, TILES) for case in CASES}
+    for name, backend in devices.items():
+        price = backend.tariff.quote([SHOTS] * 4).usd
+        for (shape, compile), made in cases.items():
+            yield [name, "{} x {}".format(*shape), compile, *quality(backend, made), f"{price:.2f}"]
 
 
 def timed(function, *arguments, **options):
@@ -114,56 +107,64 @@ def by_hand(matrix, direction):
 
 def routing():
     lattice = {"coupling_map": CouplingMap.from_grid(12, 9), "basis_gates": ["rx", "rz", "cz"]}
+    backend = emulated(CEPHEUS)
 
     def peer(circuits):
         routed = transpile(circuits, optimization_level=3, seed_transpiler=0, **lattice)
         return np.mean([circuit.count_ops()["cz"] for circuit in routed])
 
-    def product(matrix, directions):
-        backend = emulated(CEPHEUS, real=False)
-        circuits = (divide_circuit(backend, matrix, direction) for direction in directions)
+    def product(made):
+        circuits = (circuit_of(backend, step, direction) for _, step, direction in made)
         return np.mean([backend.resources(circuit).two_qubit_gates for circuit in circuits])
 
     peer([by_hand(np.eye(4), [1, 2, 3, 4])])  # it loads its plugins on first use
-    for shape in ((4, 4), (8, 4), (16, 8), (16, 16)):
-        rng = np.random.default_rng(1)
-        matrix, directions = centred(*shape, rng)[0], rng.standard_normal((8, shape[1]))
-        gates, seconds = timed(product, matrix, directions)
-        peer_gates, peer_seconds = timed(peer, [by_hand(matrix, d) for d in directions])
-        ours = qasm3.loads(qdca.to_qasm(matrix, directions[0], method="block-encoding"))
-        figures = [ours.count_ops()["cx"], gates, peer([ours]), peer_gates, peer_gates / gates]
+    for shape in ((16, 4), (16, 8), (32, 8)):
+        made = tiles(shape, "exact", 8)
+        gates, seconds = timed(product, made)
+        peer_gates, peer_seconds = timed(peer, [by_hand(tile, d) for tile, _, d in made])
+        texts = [qdca.to_qasm(tile, d, method="block-encoding") for tile, _, d in made]
+        ours = [qasm3.loads(text) for text in texts]
+        figures = [ours[0].count_ops()["cx"], gates, peer(ours), peer_gates, peer_gates / gates]
         figures += [seconds, peer_seconds, peer_seconds / seconds]
         yield ["{} x {}".format(*shape), *(f"{value:.3g}" for value in figures)]
 
 
 def emulation():
-    """Braket's emulator gets our lowered circuits, and is spared their compilation."""
+    """Each peer gets our native circuits, and so is spared their compilation."""
+    fake = FakeTorino()
+    peers = [(qdca.load_backend("qiskit:fake_torino"), lambda c: fake.run(c, shots=SHOTS).result())]
     for arn in (FORTE, CEPHEUS):
-        text = (SHARED / REAL_FILES[arn]).read_text()
-        emulator = LocalEmulator.from_json(text)
-        for shape in ((4, 4), (8, 4), (16, 8)):
-            backend, rng = emulated(arn, real=True), np.random.default_rng(1)
-            matrix, directions = centred(*shape, rng)[0], rng.standard_normal((4, shape[1]))
-            _, seconds = timed(qdca.project, matrix, directions, backend=backend, shots=SHOTS)
-            circuits = [backend.lower(divide_circuit(backend, matrix, d)) for d in directions]
-            emulator.run(circuits[0], shots=SHOTS)  # it compiles its kernels on first use
-            peer = sum(timed(emulator.run, circuit, shots=SHOTS)[1] for circuit in circuits)
-            figures = (f"{value:.3g}" for value in (seconds, peer, peer / seconds))
-            yield [backend.profile.name, "{} x {}".format(*shape), *figures]
+        if (path := SHARED / REAL_FILES[arn]).exists():
+            emulator = LocalEmulator.from_json(path.read_text())
+            peers.append((emulated(arn, real=True), lambda c, e=emulator: e.run(c, shots=SHOTS)))
+    for backend, peer in peers:
+        first, *made = tiles((16, 4), "fitted", 5)
+        peer(backend.lower(circuit_of(backend, *first[1:])))  # it sets itself up on first use
+        with open_run(backend, dict, 0) as runner:
+            for batch in ([first], made):
+                requests = [SampleRequest(step, direction, SHOTS) for _, step, direction in batch]
+                _, seconds = timed(runner.sample, requests, np.random.default_rng(0))
+        circuits = [backend.lower(circuit_of(backend, step, d)) for _, step, d in made]
+        theirs = (
+            timed(peer, circuits)[1]
+            if hasattr(backend, "chip")
+            else sum(timed(peer, c)[1] for c in circuits)
+        )
+        figures = (1e3 * seconds / len(made), 1e3 * theirs / len(made), theirs / seconds)
+        yield [backend.calibration.device, *(f"{value:.3g}" for value in figures)]
 
 
 def main():
     os.environ["QISKIT_PARALLEL"] = "FALSE"  # or its CPU time would be spent in other processes
-    print(f"Medians over {MATRICES} centred rank-3 matrices, {SHOTS:,} shots each.\n")
-    columns = ["Qubits", "Two-qubit gates", "Error-free shots", "Fidelity", "Longest row first"]
-    table(["Device", "Matrix", *columns, "USD"], by_size())
-    print("Compiling 8 directions for a square lattice, beside Qiskit at level 3; CPU seconds.\n")
+    print(f"{TILES} random centred tiles each. The price is of four circuits of {SHOTS} shots.\n")
+    columns = ["Two-qubit gates", "Error-free shots", "Fidelity", "USD"]
+    table(["Device", "Tile", "Compiled", *columns], by_size())
+    print("8 exact tiles on a square lattice, beside Qiskit at level 3; CPU seconds.\n")
     columns = ["CZ", "Qiskit on our circuit", "Qiskit by hand", "Ratio"]
     columns += ["Seconds", "Qiskit seconds", "Ratio"]
-    table(["Matrix", "CX before routing", *columns], routing())
-    if all((SHARED / name).exists() for name in REAL_FILES.values()):
-        print("Emulating 4 directions, beside Braket's LocalEmulator; CPU seconds.\n")
-        table(["Device", "Matrix", "Seconds", "LocalEmulator seconds", "Ratio"], emulation())
+    table(["Tile", "CX before routing", *columns], routing())
+    print("Placing and emulating a fitted 16 x 4 tile, beside the vendor's emulator; CPU time.\n")
+    table(["Device", "Milliseconds", "Vendor's milliseconds", "Ratio"], emulation())
 
 
 if __name__ == "__main__":
