@@ -1,7 +1,9 @@
 """Tiles on the emulated devices: quality and price by size, then routing and speed beside peers."""
 
 import os
+import runpy
 import time
+from functools import partial
 
 # First, as it keeps the AWS libraries on loopback.
 from tests.conftest import SHARED
@@ -9,8 +11,7 @@ from tests.conftest import SHARED
 # isort: split
 import numpy as np
 from braket.emulation.local_emulator import LocalEmulator
-from qiskit import QuantumCircuit, qasm3, transpile
-from qiskit.circuit.library import UCRYGate
+from qiskit import qasm3, transpile
 from qiskit.transpiler import CouplingMap
 from qiskit_ibm_runtime.fake_provider import FakeTorino
 
@@ -91,23 +92,10 @@ def timed(function, *arguments, **options):
     return function(*arguments, **options), time.process_time() - start
 
 
-def by_hand(matrix, direction):
-    """The same block encoding from Qiskit's own blocks."""
-    left, values, right = np.linalg.svd(matrix)
-    rows, columns = (side.bit_length() - 1 for side in matrix.shape)
-    response = np.pad(values / values[0], (0, len(left) - len(values)))
-    circuit = QuantumCircuit(rows + 1)
-    circuit.prepare_state(direction, range(columns), normalize=True)
-    circuit.unitary(right, range(columns))
-    circuit.append(UCRYGate((2 * np.arccos(response)).tolist()), [rows, *range(rows)])
-    circuit.unitary(left, range(rows))
-    circuit.measure_all()
-    return circuit
-
-
 def routing():
     lattice = {"coupling_map": CouplingMap.from_grid(12, 9), "basis_gates": ["rx", "rz", "cz"]}
-    backend = emulated(CEPHEUS)
+    backend = qdca.load_backend(f"braket:{CEPHEUS}?verbatim=true&min_fidelity=0")
+    by_hand = runpy.run_path(str(SHARED / "baselines" / "by_hand_svd.py"))["two_qubit_gates"]
 
     def peer(circuits):
         routed = transpile(circuits, optimization_level=3, seed_transpiler=0, **lattice)
@@ -117,14 +105,13 @@ def routing():
         circuits = (circuit_of(backend, step, direction) for _, step, direction in made)
         return np.mean([backend.resources(circuit).two_qubit_gates for circuit in circuits])
 
-    peer([by_hand(np.eye(4), [1, 2, 3, 4])])  # it loads its plugins on first use
     for shape in ((16, 4), (16, 8), (32, 8)):
         made = tiles(shape, "exact", 8)
         gates, seconds = timed(product, made)
-        peer_gates, peer_seconds = timed(peer, [by_hand(tile, d) for tile, _, d in made])
-        texts = [qdca.to_qasm(tile, d, method="block-encoding") for tile, _, d in made]
-        ours = [qasm3.loads(text) for text in texts]
-        figures = [ours[0].count_ops()["cx"], gates, peer(ours), peer_gates, peer_gates / gates]
+        written = np.mean([by_hand(tile, d, 0, CouplingMap.from_grid(3, 3)) for tile, _, d in made])
+        ours = [qasm3.loads(qdca.to_qasm(tile, d, method="block-encoding")) for tile, _, d in made]
+        peer_gates, peer_seconds = timed(peer, ours)
+        figures = [ours[0].count_ops()["cx"], gates, peer_gates, written]
         figures += [seconds, peer_seconds, peer_seconds / seconds]
         yield ["{} x {}".format(*shape), *(f"{value:.3g}" for value in figures)]
 
@@ -132,24 +119,21 @@ def routing():
 def emulation():
     """Each peer gets our native circuits, and so is spared their compilation."""
     fake = FakeTorino()
-    peers = [(qdca.load_backend("qiskit:fake_torino"), lambda c: fake.run(c, shots=SHOTS).result())]
+    torino = qdca.load_backend("qiskit:fake_torino")
+    peers = [(torino, lambda circuits: fake.run(circuits, shots=SHOTS).result())]
     for arn in (FORTE, CEPHEUS):
-        if (path := SHARED / REAL_FILES[arn]).exists():
-            emulator = LocalEmulator.from_json(path.read_text())
-            peers.append((emulated(arn, real=True), lambda c, e=emulator: e.run(c, shots=SHOTS)))
+        text = (SHARED / REAL_FILES[arn]).read_text()
+        run = partial(LocalEmulator.from_json(text).run, shots=SHOTS)
+        peers.append((emulated(arn, real=True), lambda each, run=run: list(map(run, each))))
     for backend, peer in peers:
         first, *made = tiles((16, 4), "fitted", 5)
-        peer(backend.lower(circuit_of(backend, *first[1:])))  # it sets itself up on first use
+        peer([backend.lower(circuit_of(backend, *first[1:]))])  # it sets itself up on first use
         with open_run(backend, dict, 0) as runner:
             for batch in ([first], made):
                 requests = [SampleRequest(step, direction, SHOTS) for _, step, direction in batch]
                 _, seconds = timed(runner.sample, requests, np.random.default_rng(0))
         circuits = [backend.lower(circuit_of(backend, step, d)) for _, step, d in made]
-        theirs = (
-            timed(peer, circuits)[1]
-            if hasattr(backend, "chip")
-            else sum(timed(peer, c)[1] for c in circuits)
-        )
+        _, theirs = timed(peer, circuits)
         figures = (1e3 * seconds / len(made), 1e3 * theirs / len(made), theirs / seconds)
         yield [backend.calibration.device, *(f"{value:.3g}" for value in figures)]
 
@@ -159,8 +143,10 @@ def main():
     print(f"{TILES} random centred tiles each. The price is of four circuits of {SHOTS} shots.\n")
     columns = ["Two-qubit gates", "Error-free shots", "Fidelity", "USD"]
     table(["Device", "Tile", "Compiled", *columns], by_size())
+    if not SHARED.exists():
+        return
     print("8 exact tiles on a square lattice, beside Qiskit at level 3; CPU seconds.\n")
-    columns = ["CZ", "Qiskit on our circuit", "Qiskit by hand", "Ratio"]
+    columns = ["CZ", "Qiskit on our circuit", "Qiskit by hand"]
     columns += ["Seconds", "Qiskit seconds", "Ratio"]
     table(["Tile", "CX before routing", *columns], routing())
     print("Placing and emulating a fitted 16 x 4 tile, beside the vendor's emulator; CPU time.\n")
