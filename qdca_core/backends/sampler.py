@@ -24,7 +24,7 @@ class Samples:
     job_ids: tuple[str, ...] = ()
     unmitigated: Array | None = None
     fit_error: float = 0.0
-    """What a fitted circuit loses in mean fidelity before any noise; 0 for an exact one."""
+    """What a fitted circuit loses in Hellinger overlap before any noise; 0 for an exact one."""
 
     @property
     def raw_counts(self) -> Array:

@@ -11,6 +11,7 @@ from qdca_core.devices.calibration import Calibration, Edge, edge
 from qdca_core.ir import CX, Array, Circuit, Qubits
 
 _LONGEST_PREPARATION = 4  # qubits up to which a real state is prepared by CX between neighbours
+_READOUT_WEIGHT = 0.3  # mitigation undoes a readout error's bias, but not a gate error's
 _PATHS_KEPT = 1024  # at each length; on a lattice of 100 qubits that is most of the good ones
 
 
@@ -56,11 +57,11 @@ def _best_path(calibration: Calibration, counts: tuple[int, ...]) -> Qubits:
 
 @lru_cache(maxsize=16)
 def _tables(calibration: Calibration) -> tuple[Qubits, Array, Array]:
-    """The qubits; between each two, a CX's error or infinity; and each one's readout error."""
+    """The qubits; between each two, a CX's error or infinity; and each one's readout loss."""
     neighbours = calibration.neighbours
     cx_errors = [
         [calibration.cx_error(a, b) if b in neighbours[a] else np.inf for b in neighbours]
         for a in neighbours
     ]
-    readout = [calibration.readout_errors[qubit] for qubit in neighbours]
+    readout = [_READOUT_WEIGHT * calibration.readout_errors[qubit] for qubit in neighbours]
     return tuple(neighbours), np.array(cx_errors), np.array(readout)

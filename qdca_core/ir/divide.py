@@ -77,7 +77,7 @@ class DivideStep(Value):
 
     @property
     def fit_error(self) -> float:
-        """One minus a fitted circuit's mean noise-free fidelity over all directions; else 0."""
+        """One minus a fitted circuit's Hellinger overlap without noise, over all directions."""
         return 0.0
 
     @property

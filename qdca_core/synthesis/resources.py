@@ -25,7 +25,7 @@ class Resources:
     depth: int
     """Layers of gates and resets, without the final measurement."""
     fit_error: float = 0.0
-    """What a fitted circuit loses in mean fidelity before any noise; 0 for an exact one."""
+    """What a fitted circuit loses in Hellinger overlap before any noise; 0 for an exact one."""
 
 
 def count_resources(circuit: Circuit) -> Resources:

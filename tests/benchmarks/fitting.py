@@ -1,16 +1,17 @@
-"""Fitted circuits beside exact ones: gates as submitted, fidelity with and without noise, time.
+"""Fitted circuits beside exact ones: gates as submitted, overlap with and without noise, time.
 
     python -m tests.benchmarks.fitting [PYTHON]
 
 PYTHON is the interpreter of an environment that has `bqskit`, which then gets one tile too. That
-takes minutes. Operators and directions are Gaussian, and fidelity is (sum sqrt(p q))^2 between the
-kept distribution and (X b)^2.
+takes minutes. Operators and directions are Gaussian, and overlap is Hellinger's, (sum sqrt(p q))^2,
+between the kept distribution and (X b)^2.
 """
 
 import json
 import subprocess
 import sys
 import time
+from itertools import product
 from pathlib import Path
 
 # First, as it keeps the AWS libraries on loopback.
@@ -38,7 +39,7 @@ def operators(columns):
     return np.random.default_rng(columns).standard_normal((OPERATORS, 16, columns))
 
 
-def fidelity(values, seed, directions, backend, shots, **options):
+def overlap(values, seed, directions, backend, shots, **options):
     """The mean over `directions` random ones."""
     directions = np.random.default_rng(seed).standard_normal((directions, values.shape[1]))
     counts = qdca.project(values, directions, backend, shots, seed, **options).counts
@@ -53,10 +54,10 @@ def seconds_to_fit(values):
 
 
 def without_noise():
-    table("Without noise", "Tile", "Mean fidelity", "Worst operator", "Median seconds", "Most")
+    table("Without noise", "Tile", "Mean overlap", "Worst operator", "Median seconds", "Most")
     for columns in (2, 4, 8):
         tiles = operators(columns)
-        found = [fidelity(x, k, 500, "numpy", 10**9, compile="fitted") for k, x in enumerate(tiles)]
+        found = [overlap(x, k, 500, "numpy", 10**9, compile="fitted") for k, x in enumerate(tiles)]
         seconds = [seconds_to_fit(values) for values in tiles]
         figures = np.mean(found), min(found), np.median(seconds), max(seconds)
         row(f"16 x {columns}", *(f"{figure:.3f}" for figure in figures))
@@ -74,13 +75,17 @@ def gates():
 
 
 def with_noise():
-    forms = [(form, cure) for form in ("exact", "fitted") for cure in ("none", "readout")]
-    table("Infidelity of 16 x 4", "Device", *(f"{form}, mitigate={cure}" for form, cure in forms))
+    forms = list(product(("exact", "fitted"), ("none", "readout")))
+    table(
+        "1 - overlap on 16 x 4",
+        "Device",
+        *(f"{form}, mitigate={mitigate}" for form, mitigate in forms),
+    )
     for name in list(DEVICES)[:3]:
         backend, means = qdca.load_backend(DEVICES[name]), []
-        for form, cure in forms:
+        for form, mitigate in forms:
             found = [
-                fidelity(values, k, 2, backend, 5000, compile=form, mitigate=cure)
+                overlap(values, k, 4, backend, 5000, compile=form, mitigate=mitigate)
                 for k, values in enumerate(operators(4))
             ]
             means.append(f"{1 - np.mean(found):.3f}")

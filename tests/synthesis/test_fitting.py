@@ -16,7 +16,7 @@ from qdca_core.backends.contract import Backend, Capabilities
 from qdca_core.backends.reference import ReferenceBackend, final_states, operator
 from qdca_core.devices import Calibration, edge, placed
 from qdca_core.errors import TooLargeError
-from qdca_core.synthesis import divide_resources, divide_step, expand, gates_only
+from qdca_core.synthesis import divide_resources, divide_step, expand, fitting, gates_only
 from qdca_core.synthesis.brickwork import Brickwork, xy_rotations
 from tests.synthesis.cases import MATRIX_KINDS, matrix, step_for
 
@@ -77,6 +77,28 @@ def test_a_tile_takes_about_half_the_gates(columns, most):
         size = qdca.resources(values, compile="fitted")
         assert size.two_qubit_gates <= most
         assert 0 < size.fit_error < 0.02
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rows_of_very_different_sizes_are_fitted_too(seed):
+    graded = matrix("graded", 16, 4, np.random.default_rng(seed))
+    spiked = np.random.default_rng(seed).normal(size=(16, 4)) * np.r_[40, np.ones(15)][:, None]
+    for values in (graded, spiked):
+        assert qdca.resources(values, compile="fitted").two_qubit_gates <= 22
+
+
+def test_the_fit_uses_one_blas_thread(monkeypatch):
+    seen, jacobian = set(), Brickwork.jacobian
+
+    def spy(*arguments):
+        seen.update(pool["num_threads"] for pool in blas.info())
+        return jacobian(*arguments)
+
+    monkeypatch.setattr(Brickwork, "jacobian", spy)
+    blas = fitting._thread_pools().select(user_api="blas")
+    with blas.limit(limits=2):
+        step_for(TILE[:8, :3], compile="fitted")
+        assert (seen, blas.info()[0]["num_threads"]) == ({1}, 2)
 
 
 def test_equal_singular_values_need_no_ancilla_and_lose_no_shot():
@@ -168,7 +190,7 @@ def test_the_placement_is_the_best_of_all(seed):
         if any(place[b] not in calibration.neighbours[place[a]] for a, b in pairs):
             return np.inf
         gates = sum(calibration.cx_error(*edge(place[a], place[b])) for a, b in pairs)
-        return gates + sum(calibration.readout_errors[qubit] for qubit in place)
+        return gates + 0.3 * sum(calibration.readout_errors[qubit] for qubit in place)
 
     chosen = placed(step.body(), step.inputs, calibration).placement
     best = min(map(expected_errors, permutations(range(9), 5)))
