@@ -21,6 +21,7 @@ from qdca_core.backends.jobs import (
     SubmissionRejectedError,
     Task,
 )
+from qdca_core.backends.objects import ObjectFamily, imported_class, object_name
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
 from qdca_core.devices import (
@@ -59,6 +60,7 @@ __all__ = [
     "JobFailedError",
     "JobTimedOutError",
     "MalformedResultError",
+    "ObjectFamily",
     "Options",
     "Oracle",
     "Outcomes",
@@ -81,6 +83,8 @@ __all__ = [
     "error_free_share",
     "expand",
     "hookimpl",
+    "imported_class",
+    "object_name",
     "require_memory",
     "require_signal",
     "reversed_bits",

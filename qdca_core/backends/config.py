@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Self
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -47,17 +47,26 @@ class BackendSpec:
         """The config string without its options."""
         return f"{self.plugin}:{self.device}" if self.device else self.plugin
 
-    def validated(self, model: type[BaseModel]) -> BaseModel:
-        """The options as an instance of the plugin's `model`."""
-        known = list(model.model_fields)
-        for key in self.options:
-            if key not in known and model.model_config.get("extra") != "allow":
-                raise InputError(f"{self.target} has no option {key!r}. {choices(key, known)}")
-        try:
-            return model.model_validate(self.options)
-        except ValidationError as error:
-            problems = (": ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
-            raise InputError(f"{self.target}: option {'; '.join(problems)}") from error
+
+def with_options(text: str, options: Mapping[str, object]) -> str:
+    """The config string `text` with more options."""
+    for key, value in options.items():
+        written = str(value).lower() if isinstance(value, bool) else quote(str(value), safe="/:")
+        text = f"{text.strip()}{'&' if '?' in text else '?'}{key}={written}"
+    return text
+
+
+def validated(model: type[BaseModel], options: Mapping[str, object], owner: str) -> BaseModel:
+    """`options` as an instance of a plugin's `model`, or an error that names their `owner`."""
+    known = list(model.model_fields)
+    for key in options:
+        if key not in known and model.model_config.get("extra") != "allow":
+            raise InputError(f"{owner} has no option {key!r}. {choices(key, known)}")
+    try:
+        return model.model_validate(options)
+    except ValidationError as error:
+        problems = (": ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
+        raise InputError(f"{owner}: option {'; '.join(problems)}") from error
 
 
 def choices(typed: str, known: Iterable[str]) -> str:

@@ -1,18 +1,20 @@
-"""Finding plugins through entry points, and making a backend from a config string."""
+"""Finding plugins through entry points, and making a backend from a config string or an object."""
 
+import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import pluggy
 from pydantic import BaseModel
 
-from qdca_core.backends.config import BackendSpec, Options, choices
+from qdca_core.backends.config import BackendSpec, Options, choices, validated, with_options
 from qdca_core.backends.contract import Backend
+from qdca_core.backends.objects import ObjectFamily, family_of_object
 from qdca_core.errors import BackendError, InputError, MissingDependencyError, QDCAError
 from qdca_core.installation import install_command, plugin_install_command
 
@@ -22,6 +24,9 @@ OUR_PLUGINS = ("braket", "cirq", "pennylane", "qiskit")
 
 hookimpl = pluggy.HookimplMarker(GROUP)
 _Answer = TypeVar("_Answer")
+
+BackendLike: TypeAlias = str | Backend[Any] | object
+"""A config string, a backend, or a vendor's own object that a plugin takes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +57,10 @@ class _Hooks:
     def qdca_strategy(self) -> object:
         """The `Strategy` that a module in the group `qdca.strategies` offers."""
 
+    @pluggy.HookspecMarker(GROUP)
+    def qdca_objects(self) -> list[ObjectFamily]:  # type: ignore[empty-body]
+        """The classes of its SDK whose instances the plugin takes as backends."""
+
 
 @cache
 def installed_plugins(group: str = GROUP) -> Mapping[str, EntryPoint]:
@@ -59,7 +68,9 @@ def installed_plugins(group: str = GROUP) -> Mapping[str, EntryPoint]:
     return dict(sorted((point.name, point) for point in entry_points(group=group)))
 
 
-def call_hook(group: str, plugin: str, hook: str, kind: type[_Answer]) -> list[_Answer]:
+def call_hook(
+    group: str, plugin: str, hook: str, kind: type[_Answer], *, optional: bool = False
+) -> list[_Answer]:
     """Import that one plugin, and return what its `hook` gives: one `kind`, or several."""
     manager = pluggy.PluginManager(GROUP)
     manager.add_hookspecs(_Hooks)
@@ -67,7 +78,7 @@ def call_hook(group: str, plugin: str, hook: str, kind: type[_Answer]) -> list[_
         manager.register(installed_plugins(group)[plugin].load(), plugin)
         [given] = getattr(manager.hook, hook)() or [()]
         answers = list(given) if isinstance(given, Iterable) else [given]
-        if not answers or not all(isinstance(answer, kind) for answer in answers):
+        if not (answers or optional) or not all(isinstance(answer, kind) for answer in answers):
             raise TypeError(f"its {hook} hook must return {kind.__name__} objects")
     except (Exception, SystemExit) as error:
         raise _broken(plugin, error) from error
@@ -86,15 +97,52 @@ def device_families(plugin: str) -> list[DeviceFamily]:
     return call_hook(GROUP, plugin, "qdca_devices", DeviceFamily)
 
 
-def load_backend(backend: str | Backend[Any]) -> Backend[Any]:
-    """The backend that a config string names; a backend object is returned as it is."""
-    if isinstance(backend, Backend):
-        return backend
-    if not isinstance(backend, str):
-        raise InputError(f"backend must be a config string or a Backend object, not {backend!r}")
+def load_backend(backend: BackendLike, **options: object) -> Backend[Any]:
+    """The backend for a config string or a vendor's own object. A `Backend` is returned as it is.
+
+    Args:
+        backend: A config string, or an object such as an `AerSimulator` or a `cirq.Sampler`.
+        **options: The backend's options, as in a config string. `uncapped=True` allows an object
+            that is not known to be local, though its cost cannot be limited.
+    """
+    if isinstance(backend, str):
+        return _from_string(with_options(backend, options))
+    if not isinstance(backend, Backend):
+        return _from_object(backend, **options)
+    if options:
+        raise InputError(f"{backend.name} is already loaded, so it takes no {', '.join(options)}")
+    return backend
+
+
+def _from_object(given: object, /, uncapped: object = False, **options: object) -> Backend[Any]:
+    kind = type(given).__name__
+    if not isinstance(uncapped, bool):
+        raise InputError(f"uncapped must be True or False, not {uncapped!r}")
+    families, problems = [], []
+    for plugin in installed_plugins():
+        try:
+            families += call_hook(GROUP, plugin, "qdca_objects", ObjectFamily, optional=True)
+        except BackendError as error:  # one broken plugin must not block the others
+            problems.append(f". Note that {error}")
+    if (family := family_of_object(given, families)) is None:
+        known = ", ".join(path.replace(":", ".") for f in families for path in f.types) or "none"
+        raise InputError(
+            f"backend must be a config string, a Backend or an object that an installed plugin "
+            f"takes ({known}), not {reprlib.repr(given)}{''.join(problems)}"
+        )
+    created = family.create(given, validated(family.options, options, kind))
+    if not (uncapped or created.capabilities.paid or family.is_local(given)):
+        raise InputError(
+            f"this {kind} is not known to run on this machine, and QDCA cannot limit or record "
+            "its cost. To use it all the same, pass qdca.load_backend(it, uncapped=True)"
+        )
+    return created
+
+
+def _from_string(backend: str) -> Backend[Any]:
     spec = BackendSpec.parse(backend)
     family = _family_of(spec)
-    options = spec.validated(family.options)
+    options = validated(family.options, spec.options, spec.target)
     if lack := family.lack():
         raise MissingDependencyError(f"{spec.target} {lack}")
     try:

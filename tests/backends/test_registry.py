@@ -81,7 +81,7 @@ def test_a_backend_object_passes_through():
         ("toy?depth", "not of the form key=value"),
         ("toy?depth=1&depth=2", "given twice"),
         ("", "not of the form plugin"),
-        (3, "config string or a Backend"),
+        (3, "config string, a Backend or an object"),
     ],
 )
 def test_a_wrong_string_says_what_is_right(spec, message):
