@@ -4,8 +4,7 @@ from dataclasses import replace
 from typing import Any, get_args
 
 from qdca_core.api.project import divide_step_for
-from qdca_core.backends.contract import Backend
-from qdca_core.backends.registry import load_backend
+from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.errors import InputError
 from qdca_core.execution import compile_step, submitted_resources
@@ -26,7 +25,7 @@ from qdca_core.synthesis import (
 def circuit(
     X: object,
     direction: object,
-    backend: str | Backend[Any] | None = None,
+    backend: BackendLike | None = None,
     *,
     gates: bool = False,
     **options: Any,
@@ -68,7 +67,7 @@ def to_qasm(X: object, direction: object, *, dialect: Dialect = "standard", **op
 
 
 @keywords_from(DivideOptions)
-def resources(X: object, backend: str | Backend[Any] | None = None, **options: Any) -> Resources:
+def resources(X: object, backend: BackendLike | None = None, **options: Any) -> Resources:
     """Qubits, two-qubit gates and depth of `circuit`, which are the same for every direction.
 
     They are counted without building it. With a device as `backend`, they are that device's

@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from qdca_core import anchoring
 from qdca_core.anchoring.rank import settle_rank
-from qdca_core.backends.contract import Backend
-from qdca_core.backends.registry import load_backend
+from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.errors import TooLargeError
 from qdca_core.execution import submitted_resources
 from qdca_core.io import as_dataset
@@ -35,7 +34,7 @@ class Estimate:
 def estimate(
     X: object,
     rank: int | Literal["auto"],
-    backend: str | Backend[Any] = "numpy",
+    backend: BackendLike = "numpy",
     strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
     **options: Any,

@@ -12,7 +12,7 @@ from qdca_core.anchoring.rank import BalancedRows
 from qdca_core.anchoring.rows import Rows
 from qdca_core.api.factor import factor
 from qdca_core.api.result import Result
-from qdca_core.backends.contract import Backend
+from qdca_core.backends.registry import BackendLike
 from qdca_core.errors import InputError
 from qdca_core.installation import require
 from qdca_core.io import Dataset, as_dataset
@@ -64,7 +64,7 @@ class QDCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         self,
         n_components: int | str | None = None,
         *,
-        backend: str | Backend[Any] = "numpy",
+        backend: BackendLike = "numpy",
         strategy: str = DEFAULT_STRATEGY,
         max_shots: int | None = None,
         random_state: int | np.random.RandomState | None = None,

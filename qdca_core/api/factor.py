@@ -8,8 +8,7 @@ import numpy as np
 from qdca_core import anchoring
 from qdca_core.anchoring.rank import settle_rank
 from qdca_core.api.result import Result
-from qdca_core.backends.contract import Backend
-from qdca_core.backends.registry import load_backend
+from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.execution import open_run
 from qdca_core.io import as_dataset
 from qdca_core.options import (
@@ -27,7 +26,7 @@ from qdca_core.results.factorization import Settings
 def factor(
     X: object,
     rank: int | Literal["auto"],
-    backend: str | Backend[Any] = "numpy",
+    backend: BackendLike = "numpy",
     strategy: str = DEFAULT_STRATEGY,
     max_shots: int | None = None,
     seed: int | None = None,
@@ -42,7 +41,7 @@ def factor(
         X: An n x m non-negative matrix whose rows are the candidates: an array, a sparse matrix,
             a DataFrame, a (lines, samples, bands) cube, or what `read` returns.
         rank: How many anchors to find, or `"auto"` to judge that by the singular values.
-        backend: A config string or a backend object.
+        backend: A config string, a backend object, or a vendor's own simulator or device.
         strategy: The name of the rule that chooses anchors from the samples.
         max_shots: The whole run's budget, rejected shots included. By default the run goes on
             until the anchors are settled, up to the backend's ceiling.

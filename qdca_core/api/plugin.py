@@ -10,8 +10,8 @@ from qdca_core.backends.dense import (
     reversed_bits,
     uncontrolled,
 )
-from qdca_core.backends.emitting import EmittingBackend, StateVectorBackend
-from qdca_core.backends.engine import EngineBackend, Evolver, simulator_capabilities
+from qdca_core.backends.emitting import EmittingBackend, ShotBackend, StateVectorBackend
+from qdca_core.backends.engine import EngineBackend, simulator_capabilities
 from qdca_core.backends.jobs import (
     JobBackend,
     JobCancelledError,
@@ -21,9 +21,11 @@ from qdca_core.backends.jobs import (
     SubmissionRejectedError,
     Task,
 )
+from qdca_core.backends.noise import NoiseOptions, with_noise
 from qdca_core.backends.objects import ObjectFamily, imported_class, object_name
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
+from qdca_core.backends.stages import Evolver
 from qdca_core.devices import (
     DEFAULT_MIN_FIDELITY,
     Calibration,
@@ -60,6 +62,7 @@ __all__ = [
     "JobFailedError",
     "JobTimedOutError",
     "MalformedResultError",
+    "NoiseOptions",
     "ObjectFamily",
     "Options",
     "Oracle",
@@ -68,6 +71,7 @@ __all__ = [
     "Rotation",
     "Segment",
     "Selection",
+    "ShotBackend",
     "StateVectorBackend",
     "Strategy",
     "SubmissionRejectedError",
@@ -93,4 +97,5 @@ __all__ = [
     "simulator_capabilities",
     "typical_error_free_share",
     "uncontrolled",
+    "with_noise",
 ]

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from qdca_core.anchoring.checks import LARGEST, SMALLEST
-from qdca_core.backends.contract import Backend
-from qdca_core.backends.registry import load_backend
+from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.backends.sampler import Samples, unit_directions
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.execution import SampleRequest, open_run
@@ -26,7 +25,7 @@ LONGEST_SHORT_SIDE = 8192
 def project(
     X: object,
     directions: object,
-    backend: str | Backend[Any] = "numpy",
+    backend: BackendLike = "numpy",
     shots: int = 4096,
     seed: int | None = None,
     **options: Any,
@@ -36,7 +35,7 @@ def project(
     Args:
         X: An n x m real matrix, used as given: neither scaled nor centred.
         directions: One vector of m entries, or several as rows. Their length does not matter.
-        backend: A config string or a backend object.
+        backend: A config string, a backend object, or a vendor's own simulator or device.
         shots: Shots per direction, rejected ones included.
         seed: Makes the run repeatable.
         **options: The circuit options, which `DivideOptions` lists, and `mitigate`.

@@ -5,6 +5,7 @@ As everywhere, the first of an operation's qubits is the least significant bit o
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Self, cast
 
 import numpy as np
@@ -53,4 +54,12 @@ def controlled_matrices(block: ir.MultiplexedRotation, widest: int) -> Iterator[
 
 def reversed_bits(vector: Array) -> Array:
     """Reorder a state for, or from, an SDK whose qubit 0 is the most significant bit."""
-    return vector.reshape((2,) * (len(vector).bit_length() - 1)).T.ravel()
+    width = len(vector).bit_length() - 1
+    # By halves: NumPy is slow to copy a transpose with many short axes.
+    high, low = _reversal(width // 2), _reversal(width - width // 2)
+    return np.take(vector.reshape(len(high), -1)[high].T, low, axis=0).ravel()
+
+
+@cache
+def _reversal(width: int) -> Array:
+    return np.arange(1 << width).reshape((2,) * width).T.ravel()

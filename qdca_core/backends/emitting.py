@@ -8,7 +8,8 @@ import numpy as np
 
 from qdca_core.backends.contract import Backend, Capabilities, Native, Outcomes
 from qdca_core.backends.sampling import draw_outcomes, require_memory
-from qdca_core.ir import Array, Batch, Operation
+from qdca_core.errors import BackendError, QDCAError, TooLargeError
+from qdca_core.ir import Array, Batch, GlobalPhase, Operation
 from qdca_core.synthesis import expand
 
 _AMPLITUDES_AT_ONCE = 1 << 22
@@ -46,3 +47,36 @@ class StateVectorBackend(EmittingBackend[Native]):
             for part in parts
             for state, shots in zip(self.states(part), part.shots, strict=True)
         ]
+
+
+class ShotBackend(EmittingBackend[Native]):
+    """An SDK's sampler, which takes its own shots. It gets no `GlobalPhase`: shots show none."""
+
+    def __init__(
+        self, *, local: bool, noisy: bool, seedable: bool = False, max_qubits: int | None = None
+    ) -> None:
+        self.local = local
+        self.capabilities = Capabilities(
+            noisy=noisy, seedable=seedable, max_qubits=max_qubits, max_shots=10**6
+        )
+
+    @abstractmethod
+    def take_shots(self, batch: Batch, seed: int) -> list[Outcomes]:
+        """As `run`, but it may raise the SDK's own errors."""
+
+    def emit(self, operations: Iterable[Operation]) -> list[Any]:
+        expanded = expand(operations, self.accepts)
+        return super().emit(op for op in expanded if not isinstance(op, GlobalPhase))
+
+    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
+        width, limit = batch.body.num_qubits, self.capabilities.max_qubits
+        if limit is not None and width > limit:
+            raise TooLargeError(f"the circuit needs {width} qubits and {self.name} takes {limit}")
+        if self.local:
+            require_memory(1 << width, f"simulating {width} qubits")
+        try:
+            return self.take_shots(batch, seed)
+        except QDCAError:
+            raise
+        except Exception as error:  # a sampler may raise anything
+            raise BackendError(f"{self.name} failed: {type(error).__name__}: {error}") from error

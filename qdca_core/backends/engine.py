@@ -3,9 +3,8 @@
 import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property
-from itertools import takewhile
-from typing import Any, ClassVar, TypeAlias
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -14,16 +13,10 @@ from qdca_core.backends.contract import Capabilities, Native, Outcomes
 from qdca_core.backends.dense import uncontrolled
 from qdca_core.backends.emitting import StateVectorBackend
 from qdca_core.backends.sampling import draw_outcomes, most_qubits, require_memory
+from qdca_core.backends.stages import Evolver, Stage, split_into_stages
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
-from qdca_core.ir import Array, Batch, Circuit, Operation
+from qdca_core.ir import Array, Batch, Circuit, Operation, Qubits
 from qdca_core.synthesis import expand
-
-Evolver: TypeAlias = Callable[[Array], Array]
-
-# The circuits of a batch share one state, told apart by idle label qubits, up to this width. An
-# SDK's overhead per circuit and per gate outweighs the arithmetic on small states.
-_PACKED_QUBITS = 18
-_NARROWEST_SPLIT = 12  # qubits; below, a second call to the engine costs more than it saves
 
 # The limit on (swap steps) x (entries of the density matrix): a few minutes of work. Below
 # _CHEAPEST_MIXED qubits, Python's overhead sets the time of a step.
@@ -63,6 +56,10 @@ class EngineBackend(StateVectorBackend[Native]):
     def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
         """The diagonal of the density matrix that `gates` make of |0>."""
         raise UnsupportedOperationError(f"{self.name} has no density-matrix engine")
+
+    def channel(self, kraus: Array, qubits: Qubits) -> Any:
+        """A gate for `mixed_probabilities`: Kraus operators (k, 4, 4) on two qubits. For noise."""
+        raise UnsupportedOperationError(f"{self.name} has no noise channels")
 
     def accepts(self, operation: Operation) -> bool:
         if isinstance(operation, ir.Reset):
@@ -143,48 +140,25 @@ class _LoweredBody:
         self.body = body
         self.operations = list(expand(body.operations, backend.accepts))
         self.resets = any(isinstance(operation, ir.Reset) for operation in self.operations)
-        self._stages: dict[int, list[_Stage]] = {}
+        self._stages: dict[Qubits, list[Stage]] = {}
 
     @cached_property
     def gates(self) -> list[Any]:
         return self.backend.emit(self.operations)
 
     def states(self, batch: Batch) -> Array:
-        bits = np.arange(1 << len(batch.inputs))[:, None] >> np.arange(len(batch.inputs)) & 1
-        narrow = 1 + max(batch.inputs, default=0)
-        states = np.zeros((len(batch), 1 << narrow), complex)
-        states[:, bits @ (1 << np.array(batch.inputs, int))] = batch.states
-        if narrow not in self._stages:
-            self._stages[narrow] = self._split(narrow)
-        for stage in self._stages[narrow]:
-            states = stage.apply(states)
+        states, qubits, backend = batch.states, batch.inputs, self.backend
+        if qubits not in self._stages:
+            self._stages[qubits] = [
+                Stage(used, self._evolver(backend.emit(run)))
+                for used, run in split_into_stages(
+                    self.operations, qubits, self.body.num_qubits, len(batch)
+                )
+            ]
+        for stage in self._stages[qubits]:
+            states, qubits = stage.apply(states, qubits), stage.qubits
         return states
 
-    def _split(self, narrow: int) -> list["_Stage"]:
-        """Qubits above the lowest `narrow` are left out until an operation reaches them."""
-        width, emit = self.body.num_qubits, self.backend.emit
-        head = list(takewhile(lambda op: max(op.qubits, default=0) < narrow, self.operations))
-        if not head or width == narrow or width < _NARROWEST_SPLIT:
-            return [_Stage(self.backend, self.gates, width)]
-        tail = self.operations[len(head) :]
-        return [_Stage(self.backend, emit(head), narrow), _Stage(self.backend, emit(tail), width)]
-
-
-class _Stage:
-    """Gates on `width` qubits. One pass of the engine applies them to several states at once."""
-
-    def __init__(self, backend: EngineBackend[Any], gates: list[Any], width: int) -> None:
-        self._width, self._most_labels = width, max(0, _PACKED_QUBITS - width)
-        self._evolver = cache(lambda labels: backend.evolver(gates, width + labels))
-
-    def apply(self, states: Array) -> Array:
-        """The image of each state; one on fewer qubits has the higher ones in |0>."""
-        labels = min(self._most_labels, (len(states) - 1).bit_length())
-        images = np.empty((len(states), 1 << self._width), complex)
-        for start in range(0, len(states), 1 << labels):
-            group = states[start : start + (1 << labels)]
-            packed, norm = np.zeros((1 << labels, 1 << self._width), complex), np.linalg.norm(group)
-            packed[: len(group), : group.shape[1]] = group / norm
-            evolved = self._evolver(labels)(packed.ravel()).reshape(packed.shape)
-            np.multiply(evolved[: len(group)], norm, out=images[start : start + len(group)])
-        return images
+    def _evolver(self, gates: list[Any]) -> Callable[[int], Evolver]:
+        backend = self.backend
+        return lambda width: backend.evolver(gates, width)

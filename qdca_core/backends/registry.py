@@ -72,17 +72,22 @@ def call_hook(
     group: str, plugin: str, hook: str, kind: type[_Answer], *, optional: bool = False
 ) -> list[_Answer]:
     """Import that one plugin, and return what its `hook` gives: one `kind`, or several."""
-    manager = pluggy.PluginManager(GROUP)
-    manager.add_hookspecs(_Hooks)
     try:
-        manager.register(installed_plugins(group)[plugin].load(), plugin)
-        [given] = getattr(manager.hook, hook)() or [()]
+        [given] = getattr(_hooks_of(installed_plugins(group)[plugin].load()), hook)() or [()]
         answers = list(given) if isinstance(given, Iterable) else [given]
         if not (answers or optional) or not all(isinstance(answer, kind) for answer in answers):
             raise TypeError(f"its {hook} hook must return {kind.__name__} objects")
     except (Exception, SystemExit) as error:
         raise _broken(plugin, error) from error
     return answers
+
+
+@cache
+def _hooks_of(module: object) -> pluggy.HookRelay:
+    manager = pluggy.PluginManager(GROUP)
+    manager.add_hookspecs(_Hooks)
+    manager.register(module)
+    return manager.hook
 
 
 def device_families(plugin: str) -> list[DeviceFamily]:

@@ -35,6 +35,7 @@ from qdca_core.synthesis.gate_templates import BoundTemplate, gray_flips
 from qdca_core.synthesis.orthogonal import real_isometry
 
 PANEL = 7  # qubits in each dense piece of an isometry that is too tall for one matrix
+_LARGEST_COMPLETED = 6  # qubits up to which a thin isometry is quickest as one square matrix
 
 
 def expand_unitary(block: Unitary, accepts: Accepts) -> Operations:
@@ -69,7 +70,7 @@ def _one_qubit(target: int, matrix: Array) -> Operations:
 
 def multiplexed(stack: Array, targets: Qubits, controls: Qubits, accepts: Accepts) -> Operations:
     """Apply stack[j] to `targets`, where j is the state of `controls`."""
-    if not controls or takes_matrix(accepts, (*targets, *controls), PANEL):
+    if not controls or takes_matrix(accepts, (*targets, *controls), _LARGEST_COMPLETED):
         return [Unitary((*targets, *controls), scipy.linalg.block_diag(*stack))]
     if accepts(_controlled(controls, placeholder_unitary(targets))):
         return _one_per_control_state(stack, targets, controls)
@@ -113,9 +114,9 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     targets, columns = block.targets, block.columns
     used = column_qubits(columns.shape[1])
     # Completing a tall, thin matrix wastes more than controlled panels of it cost.
-    thin = len(targets) > max(PANEL, used) + 1
-    in_panels = thin and accepts(_controlled(targets[PANEL:], placeholder_unitary(targets[:PANEL])))
-    if takes_matrix(accepts, targets) and not in_panels:
+    thin = len(targets) > max(_LARGEST_COMPLETED, used + 1)
+    panel = _panel_qubits(accepts, targets, used) if thin else 0
+    if takes_matrix(accepts, targets) and not panel:
         matrix = completed(columns)
         return [Unitary(targets, matrix.conj().T if block.adjoint else matrix)]
     if block.adjoint:
@@ -127,7 +128,7 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
     if not used:
         return _grover_rudolph(targets, columns[:, 0])
     # A QR factorisation of each panel of rows leaves a shorter isometry, the stacked triangles.
-    width = max(used + 1, widest_matrix(accepts, targets, PANEL))
+    width = max(used + 1, panel or widest_matrix(accepts, targets, PANEL))
     panels = columns.reshape(-1, 1 << width, columns.shape[1])
     bases, triangles = np.linalg.qr(panels, "complete")
     shorter = triangles[:, : 1 << used].reshape(-1, columns.shape[1])
@@ -135,6 +136,16 @@ def expand_isometry(block: Isometry, accepts: Accepts) -> Operations:
         Isometry((*targets[:used], *targets[width:]), shorter),
         *multiplexed(bases, targets[:width], targets[width:], accepts),
     )
+
+
+def _panel_qubits(accepts: Accepts, targets: Qubits, used: int) -> int:
+    """The width of the controlled panels of an isometry, or 0 if none is accepted.
+
+    Eight panels balance the work on the state against the overhead of each operation.
+    """
+    widths = range(max(used + 1, min(PANEL, len(targets) - 3)), max(used, 2), -1)
+    panels = ((w, _controlled(targets[w:], placeholder_unitary(targets[:w]))) for w in widths)
+    return next((width for width, panel in panels if accepts(panel)), 0)
 
 
 def _grover_rudolph(targets: Qubits, amplitudes: Array) -> Operations:

@@ -6,9 +6,10 @@ They are called directly, as LocalSimulator spends most of its time parsing Open
 from collections.abc import Callable, Container
 from typing import Any, ClassVar
 
+import numpy as np
 from braket.circuits import Circuit
 from braket.default_simulator import DensityMatrixSimulation, gate_operations
-from braket.default_simulator.operation import GateOperation
+from braket.default_simulator.operation import GateOperation, KrausOperation
 from braket.default_simulator.simulation_strategies.single_operation_strategy import (
     apply_operations,
 )
@@ -28,6 +29,9 @@ from qdca_core.api.plugin import (
 from qdca_core.ir import Array
 
 _WIDEST_PIECE = 6  # qubits; a wider diagonal is cheaper as several controlled matrices
+# On more than 10 qubits the engine compiles its one- and two-qubit kernels, for seconds, anew for
+# each width. A wider matrix needs no kernel, and up to 16 qubits it is about as quick.
+_WIDTHS_TO_PAD, _PADDED_QUBITS = range(11, 17), 3
 
 
 class _Matrix(GateOperation):  # type: ignore[misc]
@@ -44,6 +48,32 @@ class _Matrix(GateOperation):  # type: ignore[misc]
     @property
     def gate_type(self) -> str:
         return "unitary"
+
+
+class _Channel(KrausOperation):  # type: ignore[misc]
+    """The engine's own `Kraus` spends longer checking the operators than applying them."""
+
+    def __init__(self, kraus: Array, qubits: ir.Qubits) -> None:
+        self._kraus, self._qubits = kraus, qubits
+
+    @property
+    def targets(self) -> ir.Qubits:
+        return self._qubits[::-1]
+
+    @property
+    def matrices(self) -> list[Array]:
+        return list(self._kraus)
+
+
+def _padded(gate: Any) -> Any:
+    """A narrow gate as a matrix on `_PADDED_QUBITS`."""
+    spare = [q for q in range(_PADDED_QUBITS) if q not in gate.targets]
+    missing = _PADDED_QUBITS - len(gate.targets)
+    if missing <= 0:
+        return gate
+    matrix = np.eye(1 << missing)[:, None, :, None] * gate.matrix[:, None]
+    targets = (*gate.targets[::-1], *spare[:missing])
+    return _Matrix(ControlledMatrix(matrix.reshape(1 << _PADDED_QUBITS, -1), targets))
 
 
 def _dense(block: ir.Unitary | ir.Controlled) -> Any:
@@ -97,6 +127,9 @@ class LocalBackend(EngineBackend[Circuit]):
         return lowering.assemble(instructions, circuit.num_qubits, circuit.measure)
 
     def evolver(self, gates: list[Any], width: int) -> Evolver:
+        if width in _WIDTHS_TO_PAD:
+            gates = list(map(_padded, gates))
+
         def evolve(state: Array) -> Array:
             tensor = reversed_bits(state).reshape((2,) * width)
             return reversed_bits(apply_operations(tensor, width, gates).ravel())
@@ -107,3 +140,6 @@ class LocalBackend(EngineBackend[Circuit]):
         simulation = DensityMatrixSimulation(width, shots=0)
         simulation.evolve(gates)
         return reversed_bits(simulation.probabilities)
+
+    def channel(self, kraus: Array, qubits: ir.Qubits) -> Any:
+        return _Channel(kraus, qubits)

@@ -1,42 +1,33 @@
 """Cirq and qsim backends for QDCA. Importing this package imports no SDK."""
 
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field
-
-from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
-
-
-class CirqOptions(Options):
-    """Passed to Cirq's simulators under the same names."""
-
-    dtype: Literal["complex128", "complex64"] = Field(
-        default="complex128", description="Of the amplitudes"
-    )
-
-
-class QsimOptions(Options):
-    """Passed to `QSimOptions` under the same names."""
-
-    cpu_threads: int = Field(
-        default=1, ge=1, le=4096, description="More pay off from about 20 qubits"
-    )
-    max_fused_gate_size: int = Field(
-        default=2, ge=2, le=6, description="The widest gate that qsim forms"
-    )
-    use_gpu: bool = Field(default=False, description="Needs a GPU build of qsim")
+from qdca_cirq.options import CirqOptions, QsimOptions, SamplerOptions
+from qdca_core.api.plugin import Backend, DeviceFamily, ObjectFamily, hookimpl, with_noise
 
 
 def _create_cirq(device: str, options: CirqOptions) -> Backend[Any]:
     from qdca_cirq.simulator import CirqBackend
 
-    return CirqBackend(device, options)
+    return with_noise(CirqBackend.named(device, options.dtype), options)
 
 
 def _create_qsim(device: str, options: QsimOptions) -> Backend[Any]:
     from qdca_cirq.qsim import QsimBackend
 
     return QsimBackend(options)
+
+
+def _adopt(sampler: Any, options: SamplerOptions) -> Backend[Any]:
+    from qdca_cirq.sampler import adopt
+
+    return adopt(sampler, options)
+
+
+def _is_local(sampler: Any) -> bool:
+    from qdca_cirq.sampler import is_local
+
+    return is_local(sampler)
 
 
 @hookimpl
@@ -56,4 +47,13 @@ def qdca_devices() -> list[DeviceFamily]:
             options=QsimOptions,
             requires={"cirq": "cirq-core", "qsimcirq": "qsimcirq"},
         ),
+    ]
+
+
+@hookimpl
+def qdca_objects() -> list[ObjectFamily]:
+    return [
+        ObjectFamily(
+            types=("cirq:Sampler",), create=_adopt, options=SamplerOptions, is_local=_is_local
+        )
     ]

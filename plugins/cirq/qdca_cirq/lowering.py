@@ -18,7 +18,9 @@ def line(qubits: Iterable[int]) -> list[cirq.LineQubit]:
 def matrix_gate(piece: ControlledMatrix) -> cirq.Operation:
     name = f"U{len(piece.targets)}"  # without one, a drawing prints every entry
     gate = cirq.MatrixGate(piece.matrix, name=name, unitary_check=False).on(*line(piece.targets))
-    return gate.controlled_by(*line(piece.controls), control_values=piece.bits[::-1])
+    if not piece.controls:
+        return gate
+    return cirq.ControlledOperation(line(piece.controls), gate, piece.bits[::-1])
 
 
 def dense(block: ir.Unitary | ir.Controlled) -> cirq.Operation:
@@ -45,7 +47,10 @@ def assemble(
     idle = [cirq.I(qubit) for qubit in line(range(width)) if qubit not in used]
     circuit = cirq.Circuit(idle, operations)
     if measure:
-        registers = {"row": measure.row, "reject": measure.reject}
-        readings = (cirq.measure(line(q), key=key) for key, q in registers.items() if q)
-        circuit.append(cirq.Moment(readings))
+        circuit.append(measurement(measure))
     return circuit
+
+
+def measurement(measure: ir.Measure) -> cirq.Moment:
+    registers = {"row": measure.row, "reject": measure.reject}
+    return cirq.Moment(cirq.measure(line(q), key=key) for key, q in registers.items() if q)

@@ -1,14 +1,14 @@
 """Backend `cirq:qsim`."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import cirq
 import numpy as np
 import qsimcirq
 
-from qdca_cirq import QsimOptions
 from qdca_cirq.lowering import GATES, assemble, dense, line, matrix_gate
+from qdca_cirq.options import QsimOptions
 from qdca_core import ir
 from qdca_core.api.plugin import (
     EngineBackend,
@@ -17,6 +17,7 @@ from qdca_core.api.plugin import (
     controlled_matrices,
     expand,
     simulator_capabilities,
+    uncontrolled,
 )
 from qdca_core.ir import Array
 
@@ -39,26 +40,33 @@ class QsimBackend(EngineBackend[cirq.Circuit]):
         **GATES,
         ir.GlobalPhase: _global_phase,
         ir.Unitary: dense,
+        ir.Controlled: dense,
         ir.MultiplexedRotation: _pieces,
     }
     packages = ("cirq-core", "qsimcirq")
 
-    def __init__(self, options: QsimOptions | None = None) -> None:
+    def __init__(self, options: QsimOptions, simulator: Any = None) -> None:
+        """A user's own `simulator` has its own options."""
+        self._simulator = simulator
         self.capabilities = simulator_capabilities(single=True)
-        self._options = qsimcirq.QSimOptions(**(options or QsimOptions()).model_dump())
+        self._options = qsimcirq.QSimOptions(**options.model_dump())
         if self._options.use_gpu and qsimcirq.qsim_gpu is None:
             raise InputError("use_gpu needs a build of qsim with GPU support")
 
     def accepts(self, operation: ir.Operation) -> bool:
         # Wide matrices are accepted and split later, as one of them stands for all the steps of
         # a product formula. An isometry is held back too: completed, it would cost more to split.
+        if isinstance(operation, ir.Controlled):
+            return self._fits(operation)
         return isinstance(operation, ir.Isometry) or super().accepts(operation)
 
     def emit(self, operations: Iterable[ir.Operation]) -> list[cirq.Operation]:
         return super().emit(expand(expand(operations, self.accepts), self._fits))
 
     def _fits(self, operation: ir.Operation) -> bool:
-        too_wide = isinstance(operation, ir.Unitary) and len(operation.qubits) > _WIDEST_MATRIX
+        inner, controls = uncontrolled(operation)
+        widest = _WIDEST_CONTROLLED if controls else _WIDEST_MATRIX
+        too_wide = isinstance(inner, ir.Unitary) and len(inner.qubits) > widest
         return super().accepts(operation) and not too_wide
 
     def lower(self, circuit: ir.Circuit) -> cirq.Circuit:
@@ -66,7 +74,9 @@ class QsimBackend(EngineBackend[cirq.Circuit]):
 
     def evolver(self, gates: list[cirq.Operation], width: int) -> Evolver:
         circuit, order = assemble(gates, width), line(range(width))
-        simulator = qsimcirq.QSimSimulator(self._options, circuit_memoization_size=1)
+        simulator = self._simulator or qsimcirq.QSimSimulator(
+            self._options, circuit_memoization_size=1
+        )
 
         def evolve(state: Array) -> Array:
             start = state.astype(np.complex64)

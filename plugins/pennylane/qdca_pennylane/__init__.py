@@ -1,41 +1,36 @@
 """PennyLane backends for QDCA. Importing this package imports no SDK."""
 
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import ConfigDict, Field
-
-from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
-
-
-class LightningOptions(Options):
-    """Passed to the Lightning device under the same names."""
-
-    c_dtype: Literal["complex128", "complex64"] = Field(
-        default="complex128", description="Of the amplitudes"
-    )
-
-
-class DeviceOptions(Options):
-    """Every other option is passed to the device, as a number or true or false if it is one."""
-
-    model_config = ConfigDict(extra="allow")
-
-    uncapped: bool = Field(
-        default=False,
-        description="Allow a device not known to be local; QDCA cannot limit or record its cost",
-    )
+from qdca_core.api.plugin import (
+    Backend,
+    DeviceFamily,
+    NoiseOptions,
+    ObjectFamily,
+    Options,
+    hookimpl,
+    with_noise,
+)
+from qdca_pennylane.devices import is_local
+from qdca_pennylane.options import DeviceOptions, LightningOptions
 
 
-def _create_simulator(device: str, options: Options) -> Backend[Any]:
+def _create_simulator(device: str, options: NoiseOptions) -> Backend[Any]:
     from qdca_pennylane.simulator import SimulatorBackend
 
-    return SimulatorBackend(device, **options.model_dump())
+    return with_noise(SimulatorBackend(device, **options.for_engine()), options)
 
 
 def _create_sampler(device: str, options: DeviceOptions) -> Backend[Any]:
-    from qdca_pennylane.sampler import SamplerBackend
+    from qdca_pennylane.sampler import NamedDeviceBackend
 
-    return SamplerBackend(device, options)
+    return NamedDeviceBackend(device, options)
+
+
+def _adopt(device: Any, options: Options) -> Backend[Any]:
+    from qdca_pennylane.sampler import OwnDeviceBackend
+
+    return OwnDeviceBackend(device)
 
 
 @hookimpl
@@ -53,6 +48,7 @@ def qdca_devices() -> list[DeviceFamily]:
             summary="PennyLane's own state-vector and density-matrix simulators",
             create=_create_simulator,
             devices=("default.qubit", "default.mixed"),
+            options=NoiseOptions,
             requires=pennylane,
         ),
         DeviceFamily(
@@ -63,3 +59,9 @@ def qdca_devices() -> list[DeviceFamily]:
             requires=pennylane,
         ),
     ]
+
+
+@hookimpl
+def qdca_objects() -> list[ObjectFamily]:
+    kinds = "pennylane.devices:Device", "pennylane.devices:LegacyDevice"
+    return [ObjectFamily(types=kinds, create=_adopt, is_local=is_local)]

@@ -1,73 +1,103 @@
-"""Backend `pennylane:NAME` for any device: gates go in and shots come out."""
+"""Any PennyLane device, by name or as the user's own object: gates go in and shots come out."""
 
 import inspect
 import json
+from abc import abstractmethod
 from typing import Any, ClassVar
 
 import numpy as np
 import pennylane as qml
 
-from qdca_core.api.plugin import (
-    BackendError,
-    Capabilities,
-    EmittingBackend,
-    InputError,
-    Outcomes,
-    choices,
-    require_memory,
-)
-from qdca_core.ir import Batch, Circuit
-from qdca_pennylane import DeviceOptions
-from qdca_pennylane.devices import LOCAL_DEVICES, device_class
-from qdca_pennylane.lowering import GATES, assemble
+from qdca_core import ir
+from qdca_core.api.plugin import InputError, Outcomes, ShotBackend, choices, object_name
+from qdca_pennylane.devices import LOCAL_DEVICES, device_class, is_ideal, is_local
+from qdca_pennylane.lowering import BLOCKS, GATES, assemble
+from qdca_pennylane.options import DeviceOptions
 
 _SET_BY_QDCA = {"wires", "shots", "seed"}
 
 
-class SamplerBackend(EmittingBackend[Any]):
+class _DeviceBackend(ShotBackend[Any]):
     """Uses nothing but what every PennyLane device offers."""
 
     emitters: ClassVar = GATES
     packages = ("pennylane",)
 
-    def __init__(self, device: str, options: DeviceOptions) -> None:
-        self._device = device
-        parameters = inspect.signature(device_class(device)).parameters
-        self._local = device in LOCAL_DEVICES
-        if not self._local and not options.uncapped:
+    @abstractmethod
+    def device(self, width: int, seed: int) -> Any:
+        """The device to run on, with at least `width` wires."""
+
+    def lower(self, circuit: ir.Circuit) -> Any:
+        return assemble(self.emit(circuit.operations), circuit.measure)
+
+    def take_shots(self, batch: ir.Batch, seed: int) -> list[Outcomes]:
+        device, body = self.device(batch.body.num_qubits, seed), self.emit(batch.body.operations)
+        # Counts, since Braket's devices refuse `qml.sample` without an observable.
+        counts = [qml.counts(wires=batch.body.measure.qubits)]
+        tapes = [
+            qml.tape.QuantumScript(self.emit(batch.preparation(k)) + body, counts, shots)
+            for k, shots in enumerate(batch.shots)
+        ]
+        results = qml.execute(_on_wires_of(device, tapes), device, diff_method=None)
+        return list(map(_outcomes, results))
+
+
+class NamedDeviceBackend(_DeviceBackend):
+    """Backend `pennylane:NAME`, which makes a device for each batch."""
+
+    def __init__(self, name: str, options: DeviceOptions) -> None:
+        parameters = inspect.signature(device_class(name)).parameters
+        local = name in LOCAL_DEVICES
+        if not local and not options.uncapped:
             raise InputError(
-                f"{device} is not known to run on this machine, and QDCA cannot limit its cost. "
+                f"{name} is not known to run on this machine, and QDCA cannot limit its cost. "
                 "Use the braket or qiskit plugin, or add ?uncapped=true"
             )
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         known = {"uncapped", *parameters} - _SET_BY_QDCA
+        self._name = name
         self._options = {key: _literal(text) for key, text in (options.model_extra or {}).items()}
         for key in self._options:
             if key in _SET_BY_QDCA or not (takes_any or key in known):
-                raise InputError(f"pennylane:{device} has no option {key!r}. {choices(key, known)}")
-        self.capabilities = Capabilities(
-            seedable="seed" in parameters, noisy=not self._local, max_shots=10**6
-        )
+                raise InputError(f"pennylane:{name} has no option {key!r}. {choices(key, known)}")
+        super().__init__(local=local, noisy=not local, seedable="seed" in parameters)
 
-    def lower(self, circuit: Circuit) -> Any:
-        return assemble(self.emit(circuit.operations), circuit.measure)
-
-    def run(self, batch: Batch, seed: int) -> list[Outcomes]:
-        width, measure = batch.body.num_qubits, batch.body.measure
-        if self._local:
-            require_memory(1 << width, f"simulating {width} qubits")
-        body = self.emit(batch.body.operations)
-        tapes = [
-            assemble(self.emit(batch.preparation(k)) + body, measure, shots)
-            for k, shots in enumerate(batch.shots)
-        ]
+    def device(self, width: int, seed: int) -> Any:
         seeding = {"seed": seed} if self.capabilities.seedable else {}
-        try:
-            device = qml.device(self._device, wires=width, **seeding, **self._options)
-            samples = qml.execute(tapes, device, diff_method=None)
-        except Exception as error:  # a device may raise anything
-            raise BackendError(f"{self._device} failed: {error}") from error
-        return [Outcomes.from_bits(np.reshape(s, (-1, len(measure.qubits)))) for s in samples]
+        return qml.device(self._name, wires=width, **seeding, **self._options)
+
+
+class OwnDeviceBackend(_DeviceBackend):
+    """The user's device, on its first wires. One known to have no noise gets whole matrices."""
+
+    emitters: ClassVar = {**GATES, ir.Unitary: BLOCKS[ir.Unitary]}
+
+    def __init__(self, device: Any) -> None:
+        wires = len(device.wires) if device.wires else None
+        super().__init__(local=is_local(device), noisy=not is_ideal(device), max_qubits=wires)
+        self._device = device
+        self.spec = object_name(device, () if is_ideal(device) else None)
+
+    def accepts(self, operation: ir.Operation) -> bool:
+        allowed = isinstance(operation, ir.Gate) or not self.capabilities.noisy
+        return allowed and super().accepts(operation)
+
+    def lower(self, circuit: ir.Circuit) -> Any:
+        return _on_wires_of(self._device, [super().lower(circuit)])[0]
+
+    def device(self, width: int, seed: int) -> Any:
+        return self._device
+
+
+def _on_wires_of(device: Any, tapes: list[Any]) -> list[Any]:
+    labels = {k: label for k, label in enumerate(device.wires or ()) if label != k}
+    return list(qml.map_wires(tapes, labels)[0]) if labels else tapes
+
+
+def _outcomes(counts: dict[str, int]) -> Outcomes:
+    """PennyLane writes the first wire on the left."""
+    values, frequencies = np.array(sorted((int(k[::-1], 2), n) for k, n in counts.items())).T
+    return Outcomes(values, frequencies)
 
 
 def _literal(text: str) -> object:

@@ -1,5 +1,6 @@
 """Backend `pennylane`: the devices that return a state vector or exact probabilities."""
 
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -18,12 +19,19 @@ from qdca_pennylane.devices import device_class
 from qdca_pennylane.lowering import BLOCKS, GATES, assemble
 
 _DEFAULT, _MIXED = "lightning.qubit", "default.mixed"
+_SMALL_STATE = 12  # qubits, up to which the number of gates matters more than their width
+
+
+def _fourier(block: ir.QFT) -> Any:
+    forward = qml.QFT(block.qubits[::-1])
+    return qml.adjoint(forward) if block.adjoint else forward
 
 
 class SimulatorBackend(EngineBackend[Any]):
     """With no device named: lightning.qubit, or default.mixed for a circuit that resets qubits."""
 
-    emitters: ClassVar = {**GATES, **BLOCKS}
+    emitters: ClassVar = {**GATES, **BLOCKS, ir.QFT: _fourier}
+    widest: ClassVar = {**EngineBackend.widest, ir.QFT: 6}  # some devices build its matrix
     packages = ("pennylane", "pennylane-lightning")
 
     def __init__(self, device: str = "", c_dtype: str | None = None) -> None:
@@ -42,7 +50,7 @@ class SimulatorBackend(EngineBackend[Any]):
     def evolver(self, gates: list[Any], width: int) -> Evolver:
         device, wires = self._device(wires=width, **self._options), range(width)
         if self._name == _DEFAULT:
-            gates = [native for gate in gates for native in _for_lightning(gate)]
+            gates = [native for gate in gates for native in _for_lightning(gate, width)]
         else:
             gates = device.preprocess()[0]([qml.tape.QuantumScript(gates)])[0][0].operations
         dtype = self._options.get("c_dtype", complex)
@@ -56,12 +64,33 @@ class SimulatorBackend(EngineBackend[Any]):
 
     def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
         tape = qml.tape.QuantumScript(gates, [qml.probs(wires=range(width)[::-1])])
-        device = device_class(_MIXED)(wires=width)
+        device = device_class(_MIXED)(wires=max(width, 3))
         return np.asarray(qml.execute([tape], device, diff_method=None)[0])
 
+    def channel(self, kraus: Array, qubits: ir.Qubits) -> Any:
+        # default.mixed applies a channel on three wires several times faster than one on two.
+        spare = min({0, 1, 2}.difference(qubits))
+        wider = (np.eye(2)[:, None, :, None] * kraus[:, None, :, None]).reshape(-1, 8, 8)
+        return qml.QubitChannel(list(wider), (spare, *qubits[::-1]))
 
-def _for_lightning(gate: Any) -> list[Any]:
-    """The gate in a form that lightning.qubit applies in about one pass over the state."""
+
+def _for_lightning(gate: Any, width: int) -> list[Any]:
+    """The gate in the form that lightning.qubit applies fastest to a state of `width` qubits."""
     if isinstance(gate, qml.DiagonalQubitUnitary):
-        return [qml.QubitUnitary(scipy.sparse.diags(gate.data[0], format="csr"), gate.wires)]
+        entries = gate.data[0]
+        places = np.arange(len(entries) + 1)
+        matrix = scipy.sparse.csr_matrix((entries, places[:-1], places))
+        return [qml.QubitUnitary(matrix, gate.wires)]
+    if isinstance(getattr(gate, "base", gate), qml.QFT):
+        return _fourier_gates(tuple(gate.wires), gate.name != "QFT", width <= _SMALL_STATE)
     return [gate]
+
+
+@lru_cache(maxsize=64)
+def _fourier_gates(wires: ir.Qubits, adjoint: bool, dense: bool) -> list[Any]:
+    """Lightning has vectorised kernels for the QFT's gates, and none for a matrix."""
+    if dense:
+        matrix = qml.QFT.compute_matrix(len(wires))
+        return [qml.QubitUnitary(matrix.conj() if adjoint else matrix, wires)]
+    gates = qml.QFT(wires).decomposition()
+    return [qml.adjoint(gate, lazy=False) for gate in reversed(gates)] if adjoint else gates

@@ -1,40 +1,32 @@
 """Qiskit backends for QDCA. Importing this package imports no SDK."""
 
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import Field
-
-from qdca_core.api.plugin import Backend, DeviceFamily, Options, hookimpl
+from qdca_core.api.plugin import (
+    Backend,
+    DeviceFamily,
+    ObjectFamily,
+    Options,
+    hookimpl,
+    imported_class,
+    with_noise,
+)
 from qdca_qiskit.ibm import FAMILIES
+from qdca_qiskit.options import AerOptions
 
-
-class AerOptions(Options):
-    """Passed to `AerSimulator` under the same names."""
-
-    method: Literal["automatic", "statevector", "density_matrix"] = Field(
-        default="automatic", description="automatic: a state vector, or a density matrix for resets"
-    )
-    precision: Literal["double", "single"] = Field(
-        default="double", description="Of the amplitudes"
-    )
-    device: Literal["CPU", "GPU"] = Field(default="CPU", description="GPU needs qiskit-aer-gpu")
-    max_parallel_threads: int = Field(default=0, ge=0, le=4096, description="0 uses every core")
-    statevector_parallel_threshold: int = Field(
-        default=18, ge=1, le=64, description="States of up to this many qubits use one thread"
-    )
-    fusion_enable: bool = Field(default=False, description="Let Aer merge neighbouring gates")
-    fusion_threshold: int = Field(
-        default=14, ge=1, le=64, description="The fewest qubits for fusion"
-    )
-    fusion_max_qubit: int = Field(
-        default=5, ge=1, le=10, description="The widest gate that fusion forms"
-    )
+_AER = "qiskit_aer:AerSimulator"
 
 
 def _create_aer(device: str, options: AerOptions) -> Backend[Any]:
     from qdca_qiskit.aer import AerBackend
 
-    return AerBackend(options)
+    return with_noise(AerBackend.of(options), options)
+
+
+def _adopt_aer(simulator: Any, options: Options) -> Backend[Any]:
+    from qdca_qiskit.aer_object import adopt
+
+    return adopt(simulator)
 
 
 @hookimpl
@@ -47,3 +39,13 @@ def qdca_devices() -> list[DeviceFamily]:
         requires={"qiskit": "qiskit", "qiskit_aer": "qiskit-aer"},
     )
     return [aer, *FAMILIES]
+
+
+@hookimpl
+def qdca_objects() -> list[ObjectFamily]:
+    aer = ObjectFamily(
+        types=(_AER,),
+        create=_adopt_aer,
+        is_local=lambda simulator: type(simulator) is imported_class(_AER),
+    )
+    return [aer]

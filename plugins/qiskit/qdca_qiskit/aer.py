@@ -1,6 +1,6 @@
 """Backend `qiskit`: the Aer simulator."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -14,13 +14,14 @@ from qdca_core.api.plugin import (
     EngineBackend,
     Evolver,
     InputError,
+    Outcomes,
     expand,
     simulator_capabilities,
 )
-from qdca_core.ir import Array, Circuit, Controlled, Operation
-from qdca_qiskit import AerOptions
+from qdca_core.ir import Array, Circuit, Controlled, Operation, Qubits
 from qdca_qiskit.lowering import BLOCKS, GATES, Placed, assemble
 from qdca_qiskit.multiplexer import as_unitary, multiplexed
+from qdca_qiskit.options import AerOptions
 
 
 class AerBackend(EngineBackend[QuantumCircuit]):
@@ -29,16 +30,19 @@ class AerBackend(EngineBackend[QuantumCircuit]):
     emitters: ClassVar = {**GATES, **BLOCKS, Controlled: ControlledMatrix.of}
     packages = ("qiskit", "qiskit-aer")
 
-    def __init__(self, options: AerOptions | None = None) -> None:
-        options = options or AerOptions()
+    def __init__(self, simulator: AerSimulator) -> None:
+        self._simulator, options = simulator, simulator.options
         self.capabilities = simulator_capabilities(
             single=options.precision == "single",
             exact_states=options.method != "density_matrix",
             reset=options.method != "statevector",
         )
+
+    @classmethod
+    def of(cls, options: AerOptions) -> Self:
         if options.device != "CPU" and options.device not in AerSimulator().available_devices():
             raise InputError(f"this build of Aer has no {options.device}; install qiskit-aer-gpu")
-        self._simulator = AerSimulator(**options.model_dump(exclude={"method"}))
+        return cls(AerSimulator(**options.for_engine()))
 
     def _is_standard(self, operation: Operation) -> bool:
         return not isinstance(operation, Controlled) and self.accepts(operation)
@@ -65,8 +69,24 @@ class AerBackend(EngineBackend[QuantumCircuit]):
         circuit = assemble([*map(as_unitary, multiplexed(gates)), saving], width)
         return self._execute(circuit, "density_matrix", "probabilities")
 
+    def channel(self, kraus: Array, qubits: Qubits) -> Placed:
+        return Instruction("kraus", len(qubits), 0, list(kraus.astype(complex))), qubits
+
     def _execute(self, circuit: QuantumCircuit, method: str, saved: str) -> Array:
         result: Any = self._simulator.run(circuit, method=method, shots=1).result()
         if not result.success:
             raise BackendError(f"Aer failed: {result.status}")
         return np.asarray(result.data(0)[saved])
+
+
+def sampled(
+    simulator: AerSimulator, circuit: QuantumCircuit, shots: int, seed: int, **options: Any
+) -> Outcomes:
+    """The shots that Aer itself takes of a measured circuit."""
+    result = simulator.run(circuit, shots=shots, seed_simulator=seed, **options).result()
+    if not result.success:
+        raise BackendError(f"Aer failed: {result.status}")
+    # Aer's keys are the classical bits as one number, `row` lowest, which is our outcome.
+    counts = sorted((int(key, 16), count) for key, count in result.data(0)["counts"].items())
+    values, frequencies = np.array(counts).T
+    return Outcomes(values, frequencies)
