@@ -1,9 +1,10 @@
-"""`project` on each simulator beside the same SDK used by hand.
+"""`project` on each simulator beside the same circuit written by hand in its SDK.
 
-    python -m tests.benchmarks.simulators [--sizes 4 16] [--backends qiskit] [--noise 0.01]
+    python -m tests.benchmarks.simulators [--sizes 4 16] [--backends qiskit] [--tiles]
 
 A run is 16 directions x 4,096 shots by QPE, on a matrix that neither side has seen. It includes
 decomposing the matrix and building the circuits, and excludes imports and a warm-up run.
+`--tiles` times the small circuits that `factor` sends instead.
 """
 
 import os
@@ -18,105 +19,109 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("NUMBA_NUM_THREADS", os.environ["OMP_NUM_THREADS"])
 
 import argparse
-import importlib
-import itertools
 import statistics
-import sys
 import time
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 import qdca_core as qdca
+from tests.benchmarks import svd_by_hand as by_hand
 
-BASELINES = Path(__file__).resolve().parents[3] / "shared" / "baselines"
 DIRECTIONS, SHOTS = 16, 4096
+SIZES = {4: (2, 3), 16: (4, 5), 64: (4, 6), 256: (8, 6)}  # n: rank before noise, clock qubits
+TILES = [(16, 2), (16, 5), (64, 5), (256, 5)]
 
-# For each backend: the hand-written module, and each of its modes with the largest n at which it
-# is tried. Past that n a mode refuses, or takes many times as long as another.
+# For each backend: its peers, each a function, its mode and the largest n at which it is tried.
+# Past that n it refuses, or takes several times as long as another.
 PEERS = {
-    "qiskit": ("by_hand_qiskit", {"eig": 256, "dense": 16, "lib": 4}),
-    "cirq": ("by_hand_cirq", {"lib": 256, "eig": 64, "qsim": 16}),
-    "cirq:qsim": ("by_hand_cirq", {"qsim": 16}),
-    "pennylane": ("by_hand_pennylane", {"dense": 256, "eig": 16, "lib": 4, "dense-dq": 64}),
-    "braket": ("by_hand_braket", {"kernel": 64}),
+    "qiskit": [(by_hand.aer, "diagonal", 256), (by_hand.aer, "merged", 256)],
+    "cirq": [(by_hand.cirq_, "diagonal", 256), (by_hand.cirq_, "matrix", 64)],
+    "cirq:qsim": [(by_hand.qsim, "matrix", 16)],
+    "pennylane": [
+        (by_hand.pennylane, "matrix", 16),
+        (by_hand.pennylane, "sparse", 256),
+        (by_hand.pennylane, "merged sparse", 256),
+        (by_hand.pennylane, "merged sparse, gates", 256),
+        (by_hand.default_qubit, "merged", 64),
+        (by_hand.default_qubit, "diagonal", 64),
+    ],
+    "braket": [(by_hand.braket, "matrix", 256)],
 }
-NUMPY_TARGETS = {64: 20, 256: 100}
 
 
-def median_seconds(run, matrices):
-    """CPU seconds: the median of up to 9 runs, fewer once they have taken a second."""
+def median_seconds(run, new_matrix):
+    """CPU seconds: the median of up to 15 runs after a warm-up, fewer once they take a second."""
+    run(new_matrix())
     times = []
-    while len(times) < 9 and sum(times) < 1:
-        matrix = next(matrices)
-        start = time.process_time()
+    while len(times) < 15 and sum(times) < 1:
+        matrix, start = new_matrix(), time.process_time()
         run(matrix)
         times.append(time.process_time() - start)
-    return statistics.median(times[1:] or times)
+    return statistics.median(times)
 
 
-def by_hand(module, mode, clock, matrix):
-    problem = importlib.import_module("problem").Problem(matrix, clock)
-    importlib.import_module(module).divide(problem, problem.betas(DIRECTIONS), SHOTS, mode)
+def noisy_separable(n, rank, rng):
+    weights = np.vstack([np.eye(rank), rng.dirichlet(np.ones(rank), n - rank)])
+    return weights @ rng.dirichlet(np.ones(n), rank) * (1 + 0.01 * rng.standard_normal((n, n)))
 
 
-def ours(backend, clock, matrix):
-    directions = np.random.default_rng(1).standard_normal((DIRECTIONS, matrix.shape[1]))
-    qdca.project(matrix, directions, backend, SHOTS, seed=7, method="qpe", clock_qubits=clock)
+def check(function, mode, rng):
+    """A peer that sampled the wrong distribution could be fast for that reason."""
+    X, direction = rng.random((8, 8)) + np.eye(8), rng.standard_normal((1, 8))
+    kept, wanted = function(X, direction, 10**6, 5, mode)[0, :8], (X @ direction[0]) ** 2
+    assert np.sqrt(kept / kept.sum() * wanted / wanted.sum()).sum() > 0.99, (function, mode)
 
 
-def print_row(backend, n, seconds, peers, target):
-    if not peers:
-        print(f"| `{backend}` | {n} | {seconds:.4f} | not run | | | |", flush=True)
-        return
-    mode = min(peers, key=peers.get)
-    ratio = peers[mode] / seconds
-    verdict = f"{target}x, {'met' if ratio >= target else 'MISSED'}" if target else ""
-    cells = (
-        f"`{backend}`",
-        n,
-        f"{seconds:.4f}",
-        mode,
-        f"{peers[mode]:.4f}",
-        f"{ratio:.1f}x",
-        verdict,
-    )
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+def against_peers(backends, sizes, rng):
+    for backend in backends:
+        for function, mode, _ in PEERS[backend]:
+            check(function, mode, rng)
+    print("| Backend | n | `project`, s | Fastest by hand | By hand, s | Speed-up |")
+    print("|---|--:|--:|---|--:|--:|")
+    for n in sizes:
+        (rank, clock), directions = SIZES[n], rng.standard_normal((DIRECTIONS, n))
+        timed = partial(median_seconds, new_matrix=partial(noisy_separable, n, rank, rng))
+        job, every_peer = {"directions": directions, "shots": SHOTS}, {}
+        for backend in [*backends, "numpy"]:
+            peers = {
+                f"{function.__name__}, {mode}": timed(
+                    partial(function, **job, clock=clock, mode=mode)
+                )
+                for function, mode, largest in PEERS.get(backend, ())
+                if n <= largest
+            }
+            every_peer |= peers
+            peers = every_peer if backend == "numpy" else peers
+            ours = timed(partial(qdca.project, **job, backend=backend, clock_qubits=clock))
+            best = min(peers, key=peers.get, default=None)
+            peer = f"{best} | {peers[best]:.4f} | {peers[best] / ours:.1f}x" if best else "none | |"
+            print(f"| `{backend}` | {n} | {ours:.4f} | {peer} |", flush=True)
+
+
+def tiles(backends, rng):
+    """Milliseconds for a new tile: two directions of 32 shots, by the default method."""
+    print("| Backend |", " | ".join(f"{n} x {m}" for n, m in TILES), "|")
+    print("|---|" + "--:|" * len(TILES))
+    noisy = [f"{name}?two_qubit_error=0.005" for name in backends if ":" not in name]
+    for spec in ["numpy", *backends, *noisy]:
+        backend, cells = qdca.load_backend(spec), []
+        for n, m in TILES[: 2 if spec in noisy else None]:
+            run = partial(qdca.project, directions=np.eye(2, m) + 1, backend=backend, shots=32)
+            cells.append(f"{1e3 * median_seconds(run, partial(rng.standard_normal, (n, m))):.1f}")
+        print(f"| `{spec}` |", " | ".join(cells), "|", flush=True)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[4, 16, 64, 256])
+    parser.add_argument("--sizes", type=int, nargs="+", default=list(SIZES), choices=list(SIZES))
     parser.add_argument("--backends", nargs="+", default=list(PEERS), choices=list(PEERS))
-    parser.add_argument("--noise", type=float, default=0.01, help="0 gives a low-rank matrix")
-    arguments = parser.parse_args()
-    sys.path.insert(0, str(BASELINES))
-    problem, seeds = importlib.import_module("problem"), itertools.count()
-
-    small = problem.separable(4, 4, 2)
-    for backend in arguments.backends:
-        ours(backend, 3, small)
-        for mode in PEERS[backend][1]:
-            by_hand(PEERS[backend][0], mode, 3, small)
-
-    print("| Backend | n | `project`, s | Best mode by hand | By hand, s | Speed-up | Target |")
-    print("|---|---|---|---|---|---|---|")
-    for n, m, rank, clock in (size for size in problem.SIZES if size[0] in arguments.sizes):
-        matrices = map(partial(problem.separable, n, m, rank, arguments.noise), seeds)
-        every_peer = {}
-        for backend in arguments.backends:
-            module, modes = PEERS[backend]
-            peers = {
-                mode: median_seconds(partial(by_hand, module, mode, clock), matrices)
-                for mode, largest in modes.items()
-                if n <= largest
-            }
-            seconds = median_seconds(partial(ours, backend, clock), matrices)
-            print_row(backend, n, seconds, peers, 1 if n == 4 else 2)
-            every_peer |= {f"{backend} {mode}": time for mode, time in peers.items()}
-        seconds = median_seconds(partial(ours, "numpy", clock), matrices)
-        print_row("numpy", n, seconds, every_peer, NUMPY_TARGETS.get(n))
+    parser.add_argument("--tiles", action="store_true")
+    arguments, rng = parser.parse_args(), np.random.default_rng(0)
+    if arguments.tiles:
+        tiles(arguments.backends, rng)
+    else:
+        against_peers(arguments.backends, arguments.sizes, rng)
 
 
 if __name__ == "__main__":
