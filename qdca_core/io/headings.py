@@ -64,7 +64,7 @@ def names_annotation(heading: str) -> bool:
 
 def names_design(label: str) -> bool:
     """Whether a row of this name usually describes the samples."""
-    return _is(_DESIGN, label)
+    return _is(f"{_DESIGN}|{_CODE}", label)
 
 
 def names_subject(label: str) -> bool:

@@ -6,6 +6,7 @@ an error that names the flags for both answers.
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from qdca_core.io.dataset import Dataset, axis_value
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.selection import Lines
 from qdca_core.io.summaries import count_summaries, doubtful_total, unassigned_reads
-from qdca_core.io.unlike import unlike_columns, unlike_rows
+from qdca_core.io.unlike import PERHAPS_PURE, unlike_columns, unlike_rows
 
 _AXIS_ROWS = 200
 
@@ -32,7 +33,13 @@ class Screening:
         self.last_rows = 0
         """How many rows at the foot are summaries."""
 
-    def leave_out_repeated_axes(self, corner: str) -> None:
+    def leave_out_clear_cases(self, corner: str) -> None:
+        """`corner` is the heading over the labels."""
+        self._leave_out_repeated_axes(corner)
+        self.leave_out_counters()
+        self._leave_out_summaries()
+
+    def _leave_out_repeated_axes(self, corner: str) -> None:
         """Spectrometers export each sample with its own copy of the wavelengths."""
         values, labels = self.dataset.values[:_AXIS_ROWS], self.dataset.row_labels or []
         axis = np.array([axis_value(label) for label in labels[:_AXIS_ROWS]], float)
@@ -63,7 +70,7 @@ class Screening:
             reason = "counts of reads that were given to no gene"
             self.notes += self.rows.leave_out(unassigned_reads(labels), reason)
 
-    def leave_out_summaries(self) -> None:
+    def _leave_out_summaries(self) -> None:
         values, reason = self.dataset.values, "a summary of the others"
         height, width = values.shape
         if labels := self.dataset.row_labels:
@@ -86,9 +93,18 @@ class Screening:
         doubts = unlike_rows(values, labels, self.rows.kept, self.columns.kept) if labels else {}
         return doubtful_total(values, labels, self.rows.kept) | doubts
 
-    def ask_about_columns(self, doubts: dict[int, str]) -> None:
-        if not self.options.columns:
-            self._ask(self.columns, doubts, "--columns all", self.options.label_columns is not None)
+    def ask_about_columns(self, doubts: dict[int, str], preceding: Any = ()) -> None:
+        """In a table, `preceding` is the number of columns before each of the matrix's."""
+        if self.options.columns:
+            return
+        declared = self.options.label_columns is not None
+        firm = [j for j in sorted(doubts) if self.columns.kept[j] and doubts[j] != PERHAPS_PURE]
+        if firm and firm[-1] + 1 == len(firm) < len(preceding) and not declared:
+            raise InputError(
+                f"{self.columns.named(firm)} could be row names or data; say which with "
+                f"--label-columns {preceding[len(firm)]} or --label-columns {preceding[0]}"
+            )
+        self._ask(self.columns, doubts, "--columns all", declared)
 
     def ask_about_rows(self, doubts: dict[int, str]) -> None:
         # --header says that the row under the header is data.
@@ -98,6 +114,8 @@ class Screening:
     def _ask(self, lines: Lines, doubts: dict[int, str], keep_flag: str, answered: bool) -> None:
         if not (doubts := {i: reason for i, reason in doubts.items() if lines.kept[i]}):
             return
+        firm = {i: reason for i, reason in doubts.items() if reason != PERHAPS_PURE}
+        answered, doubts = answered or not firm, firm or doubts
         indices = sorted(doubts)
         subject, reasons = lines.named(indices), "; ".join(dict.fromkeys(doubts.values()))
         if answered:

@@ -19,12 +19,15 @@ from qdca_core.io.tables.table import read_table
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 _GCT_VERSION = re.compile(rb'"?#1\.[23]"?[\t,; ]*\n')
+_MARKUP = re.compile(rb'\s*(?:\{\s*"|\[\s*[\[{]|<\?xml|<!doctype|<html)', re.IGNORECASE)
 _BYTES_PER_CHARACTER = 2  # the text, and then its numbers
 _READ_SIZE = 1 << 24
 
 
 def read(path: Path, options: ReadOptions) -> Dataset:
     data = _as_utf8(_unpacked(path), options.encoding)
+    if _MARKUP.match(data):
+        raise InputError("this is JSON, XML or a web page, not a table")
     rows = TextRows(data, options.skip_lines)
     by_hand = options.skip_lines or options.label_columns is not None
     if _GCT_VERSION.match(data) and not by_hand:

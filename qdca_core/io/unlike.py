@@ -24,6 +24,10 @@ _EDGE = 6  # annotations come first or last
 _UNEXPLAINED, _FAR_FROM_EXPLAINED = 0.1, 0.3
 _SIZE_GAP = 0.7  # decades: a factor of five
 _BY_RESIDUAL = "not explained by the others"
+_BY_FORM, _BY_SIZE = "another kind of number", "another order of magnitude"
+_CONSTANT = "the same in every row"
+PERHAPS_PURE = "not explained by the others, as a material of its own would not be either"
+"""The one reason that is too weak for a question."""
 
 
 @dataclass(frozen=True)
@@ -101,10 +105,13 @@ def unlike_columns(
     values: Any, labels: Sequence[str] | None, columns: Mask, rows: Mask
 ) -> dict[int, str]:
     """The doubtful columns, each with the reason."""
-    sample = _Sample.of(values.T, columns, labels, rows)
+    counted = labels is not None and list(labels[:3]) in (["0", "1", "2"], ["1", "2", "3"])
+    sample = _Sample.of(values.T, columns, None if counted else labels, rows)
     names = sample.labels
     if sample.is_small() or (names and None not in map(axis_value, names)):
         return {}
+    if names and (shares := _shares_among_amounts(sample)).any():
+        return dict.fromkeys(sample.indices[shares].tolist(), "between 0 and 1, like p-values")
     series = headings.in_series(names) if names else None
     worded = np.array([headings.names_annotation(name) for name in names or []] or False)
     outside = np.zeros_like(sample.at_edge) if series is None else ~series
@@ -116,30 +123,43 @@ def unlike_columns(
     # A faint band is seldom explained, so being small counts only if no other line comes near.
     far = larger | (sizes < low - _SIZE_GAP)
     bulk = likely & ~other_form & ~far
+    constant = (np.ptp(sample.values, axis=1) == 0) & outside
+    enough = max(_FEWEST_OTHERS, (0.5 if series is None else 0.75) * likely.sum())
     # Columns in units of their own, such as a rock's elements, are all unlike one another.
-    if bulk.sum() < _FEWEST_OTHERS or np.ptp(np.quantile(sizes[bulk], [0.1, 0.9])) > 1:
-        return {}
-    # One of a series is a sample, however odd. Without names, only the ends can be annotations.
-    suspects = ~bulk & (~series if series is not None else sample.at_edge | bool(names))
+    if bulk.sum() < enough or np.ptp(np.quantile(sizes[bulk], [0.1, 0.9])) > 1:
+        return dict.fromkeys(sample.indices[constant].tolist(), _CONSTANT)
+    # Without a heading of its own, a column is likely to be an annotation only at either end.
+    own_name = outside if series is not None else np.full(len(bulk), bool(names))
+    suspects = ~bulk & (own_name | sample.at_edge)
     # A column that is mostly zeros is a rare material's own band, or a rare word.
     filled = 2 * np.count_nonzero(sample.values, axis=1) >= sample.values.shape[1]
     residuals, most = sample.residuals(bulk, suspects)
     signs = np.sum(np.broadcast_arrays(worded, other_form, far), axis=0)
     least = np.where(signs > 0, max(_UNEXPLAINED, 2 * most), max(_FAR_FROM_EXPLAINED, 3 * most))
     unexplained = suspects & (residuals > least) & (filled | (signs > 0))
-    if names and series is None and not unexplained.any():
-        unexplained = _lone_residual(residuals, bulk) & filled
+    lone = _lone_residuals(residuals, bulk) & filled
+    unexplained |= lone & own_name
     # Where the columns are not mixtures of a few, the other signs must do without the residual.
     needed = 2 if most > _FAR_FROM_EXPLAINED else np.where(larger, 2, 3)
-    doubtful = unexplained | (suspects & (signs + outside >= needed))
-    if names and doubtful.any():  # statistics come in groups, of which the mean is well explained
-        doubtful |= suspects & ((signs > 0) | other_size | (residuals > 2 * most + _UNEXPLAINED))
+    doubtful = unexplained | constant | (suspects & (signs + outside >= needed))
+    if doubtful.any():  # statistics come in groups, of which the mean is well explained
+        stands_out = (signs > 0) | other_size | (residuals > 2 * most + _UNEXPLAINED)
+        doubtful |= suspects & own_name & stands_out
     reasons = np.select(
-        [unexplained, other_form, other_size],
-        [_BY_RESIDUAL, "another kind of number", "another order of magnitude"],
+        [constant, unexplained, ~doubtful, other_form, other_size],
+        [_CONSTANT, _BY_RESIDUAL, PERHAPS_PURE, _BY_FORM, _BY_SIZE],
         "named like an annotation",
     )
-    return dict(zip(sample.indices[doubtful].tolist(), reasons[doubtful].tolist(), strict=True))
+    found = doubtful | lone
+    return dict(zip(sample.indices[found].tolist(), reasons[found].tolist(), strict=True))
+
+
+def _shares_among_amounts(sample: _Sample) -> Mask:
+    """Arrays give each sample a second column, so neither kind is the bulk."""
+    values = sample.values
+    shares = ((values >= 0) & (values <= 1)).all(axis=1) & (values != values.round()).any(axis=1)
+    paired = 2 * shares.sum() == len(shares) and sample.log_sizes()[~shares].min() > _SIZE_GAP
+    return np.asarray(shares & paired)
 
 
 def _usual_range(sizes: Floats) -> tuple[float, float]:
@@ -150,11 +170,13 @@ def _usual_range(sizes: Floats) -> tuple[float, float]:
     return usual[0] - _SIZE_GAP, usual[-1] + _SIZE_GAP
 
 
-def _lone_residual(residuals: Floats, bulk: Mask) -> Mask:
-    """The one column, if any, whose residual is evidence enough: large, and far the largest."""
-    *others, second, largest = np.sort(residuals[bulk])
-    lone = len(others) >= 4 and largest > max(_FAR_FROM_EXPLAINED, 4 * second)
-    return np.asarray(lone & bulk & (residuals == largest))
+def _lone_residuals(residuals: Floats, bulk: Mask) -> Mask:
+    """The few columns, if any, whose residuals are large, and far larger than all the others'."""
+    ordered = np.sort(residuals[bulk])[::-1]
+    for count in range(min(_EDGE, len(ordered) // 3, len(ordered) - 5), 0, -1):
+        if ordered[0] > _FAR_FROM_EXPLAINED and ordered[count - 1] > 4 * ordered[count] + 0.05:
+            return np.asarray(bulk & (residuals >= ordered[count - 1]))
+    return np.zeros_like(bulk)
 
 
 def unlike_rows(values: Any, labels: Sequence[str], rows: Mask, columns: Mask) -> dict[int, str]:
@@ -169,7 +191,7 @@ def unlike_rows(values: Any, labels: Sequence[str], rows: Mask, columns: Mask) -
         worded = _from_ends(np.isnan(places) & sample.at_edge)
         return dict.fromkeys(sample.indices[worded].tolist(), "a word among wavelengths")
     doubts = {}
-    described = [name == "" or headings.names_design(name) for name in names[: 2 * _EDGE]]
+    described = [not name or headings.names_design(name) for name in names[: 2 * _EDGE]]
     if described[0] and sum(described) <= len(described) // 3:
         first = sample.indices[: described.index(False)].tolist()
         doubts = dict.fromkeys(first, "labelled like a second header")
@@ -181,7 +203,12 @@ def unlike_rows(values: Any, labels: Sequence[str], rows: Mask, columns: Mask) -
     sizes, whole = sample.log_sizes(), (sample.values == sample.values.round()).all(axis=1)
     signed = (sample.values < 0).mean(axis=1) > 0.2
     other_form = (whole[bulk].all() & ~whole) | (signed & (sample.values[bulk] >= 0).all())
-    larger = sizes > sizes[bulk].max() + np.log10(10 if series is None else 3)
+    if series is not None and sample.values.shape[1] > _FEWEST_VALUES:
+        constant = np.ptp(sample.values, axis=1) == 0
+        other_form |= constant & ~constant[bulk].any()
+    # Among a few mixtures, a pure row can be well above them all.
+    factor = 10 if series is None else 3 if bulk.sum() < 30 else 1.5
+    larger = sizes > sizes[bulk].max() + np.log10(factor)
     if series is None:  # a table is often sorted with its largest rows first
         larger[: len(larger) // 2] = False
     if (outside & larger).any():

@@ -93,6 +93,12 @@ def expression_files(seed=0, genes=60, samples=8):
         "a description that is all NA": (table(gene, {"about": ["NA"] * genes}, data), X, False),
         "a sum in German": (plain + lines(["Gesamt", *X.sum(axis=0)]), X, False),
         "totals first": (table(gene, {"Total": X.sum(axis=1)}, data), X, False),
+        "pandas with two rows of headings": (
+            lines(["arm", *"ab" * (samples // 2)], ["sample", *names], ["gene", *[""] * samples])
+            + body,
+            X,
+            False,
+        ),
         "melted": (long.to_csv(), X, False),
         "melted by R": (long.reset_index().to_csv(), X, False),
         "melted, with conditions": (
@@ -113,6 +119,31 @@ def expression_files(seed=0, genes=60, samples=8):
         ),
         "DESeq2 after": (table(gene, data, deseq), X, True),
         "DESeq2 before": (table(gene, deseq, scaled), tpm, True),
+        "DESeq2 after organs": (table(gene, unnumbered, deseq), X, True),
+        "edgeR after organs": (
+            table(
+                gene, dict(zip(unnumbered, tpm.T, strict=True)), {"logFC": deseq["stat"], "FDR": p}
+            ),
+            tpm,
+            True,
+        ),
+        "length under R's own headings": (
+            table(gene, {f"V{j + 1}": cells for j, cells in enumerate([*X.T, 9 * length])}),
+            X,
+            True,
+        ),
+        "Illumina": (
+            table(gene, *({n: data[n], f"{n} Pval": rng.random(genes).round(3)} for n in names)),
+            X,
+            True,
+        ),
+        "MetaboAnalyst": (f"{head}\n" + lines(["Label", *"01" * (samples // 2)]) + body, X, True),
+        "a second table": (
+            f"{plain}\nTPM\n" + table(gene, dict(zip(unnumbered, tpm.T, strict=True))),
+            X,
+            True,
+        ),
+        "melted, with two values": (long.assign(tpm=long["count"] / 7).to_csv(), X, True),
         "both ends": (table(gene, {"length": length}, data, {"pvalue": p}), X, True),
         "counters of another tool": (
             plain + lines(*zip(["Unassigned_Multi", "Unmapped"], *large[:2].T, strict=True)),
@@ -175,6 +206,16 @@ def spectra_files(seed=0, count=12, bands=40):
             "#Time\t\t#Wave\t\t#Intensity\n"
             + lines(*((i / 2, shift[j], S[i, j]) for i, j in values)),
             S,
+            False,
+        ),
+        "a map on an axis that wanders": (
+            lines(*((x[i], y[i], nm[j] + i / 1000, cts[i, j]) for i, j in values)),
+            cts,
+            False,
+        ),
+        "a map with its axis first": (
+            lines(*((nm[j], x[i], y[i], cts[i, j]) for i, j in values)),
+            cts,
             False,
         ),
         "tidy": (

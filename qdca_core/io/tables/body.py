@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
+from qdca_core.io import headings
 from qdca_core.io.axes import Floats
 from qdca_core.io.limits import check_array
+from qdca_core.io.long import Field
 from qdca_core.io.options import Decimal, ReadOptions
 from qdca_core.io.selection import Lines, quoted
 from qdca_core.io.tables.cells import as_text, is_number, is_text, only_mark, value
@@ -23,7 +24,7 @@ class Body:
 
     rows: Rows
     layout: Layout
-    origins: NDArray[np.intp]
+    origins: np.ndarray
     """The one of `rows` that each row of values came from."""
     values: Floats
     texts: dict[int, list[str]]
@@ -32,6 +33,14 @@ class Body:
         """The text and the place of `values[i, j]`."""
         row, column = int(self.origins[i]), self.layout.value_columns[j]
         return as_text(self.rows.cells(row)[column]), self.rows.place(row, column)
+
+    def fields(self) -> list[Field]:
+        """The columns in the file's order, but for an unnamed first one, which counts the rows."""
+        names = self.layout.header or [""] * self.layout.width
+        counter = {0} if any(names) and not names[0] else set()
+        cells = {c: self.texts[c] for c in {*self.layout.label_columns} - counter}
+        columns = cells | dict(zip(self.layout.value_columns, self.values.T, strict=True))
+        return [Field(names[column], columns[column]) for column in sorted(columns)]
 
     def check(self, options: ReadOptions, rows: Lines, columns: Lines) -> None:
         """Refuse the first cell that is no number, among the rows and columns that are kept."""
@@ -48,6 +57,8 @@ class Body:
         advice = ""
         if is_number(cell):
             advice = f" with {self.layout.decimal!r} as the decimal mark; use one mark throughout"
+        elif faulty[i].all() and i > 2 and self.rows.follows_gap(int(self.origins[i - 1]) + 1):
+            advice = f"; if another table starts here, leave it out with --drop-rows @{i}-"
         elif 2 * faulty[i].sum() > columns.kept.sum() > 1:
             advice = f"; if its row is not data, say --drop-rows {rows.as_argument([i])}"
         elif faulty[:, j].sum() > 1 and columns.kept.sum() > 1:
@@ -69,8 +80,8 @@ def read_body(rows: Rows, layout: Layout) -> Body:
             kept, block = np.array([*found], int), _parse([*found.values()], layout, [*texts])
         values[count : count + len(kept)], origins[count : count + len(kept)] = block[0], kept
         count += len(kept)
-        for column, cells_read in block[1].items():
-            texts[column] += cells_read
+        for column in texts:
+            texts[column] += block[1][column]
     body = Body(rows, layout, origins[:count], values[:count], texts)
     if layout.decimal is None and (decimal := _find_decimal(body)):
         return read_body(rows, replace(layout, decimal=decimal))
@@ -91,7 +102,8 @@ def _data_cells(rows: Rows, row: int, layout: Layout) -> list[Cell] | None:
     filled, is_words = filled_width(cells), is_text(cells[0])
     if not filled or (cells == layout.header and any(map(is_text, cells[1:]))):
         return None
-    heading = filled == 1 < width and (len(cells) == 1 or layout.value_columns[0] == 0)
+    alone = len(cells) == 1 or layout.value_columns[0] == 0
+    heading = filled == 1 < width and (alone or headings.names_key(as_text(cells[0])))
     if is_words and (heading or (as_text(cells[0]).startswith("#") and len(cells) != width)):
         return None
     if filled > width or len(cells) <= layout.value_columns[-1]:
@@ -107,19 +119,16 @@ def _data_cells(rows: Rows, row: int, layout: Layout) -> list[Cell] | None:
 
 def _find_decimal(body: Body) -> Decimal | None:
     """The mark of a number that can be read only one way. None if no number has a mark."""
-    unread = np.isinf(body.values)
-    if not unread.any():
-        return None
-    marked = []
-    for i in np.flatnonzero(unread.any(axis=1)).tolist():
+    unread, marked = np.isinf(body.values), []
+    for i in np.flatnonzero(unread.any(axis=1)).tolist() if unread.any() else ():
         row = body.rows.cells(int(body.origins[i]))
         cells = {j: row[body.layout.value_columns[j]] for j in np.flatnonzero(unread[i]).tolist()}
         if mark := only_mark(cells.values()):
             return mark
         marked += [(i, j, "," in str(cell)) for j, cell in cells.items() if is_number(cell)]
     # Tabs suggest no country. There, 1.234 is in doubt only beside a number such as 567.
-    delimiter = body.rows.delimiter
-    point_may_group = delimiter == ";" or (delimiter == "\t" and np.isfinite(body.values).any())
+    beside_integers = marked and body.rows.delimiter == "\t" and np.isfinite(body.values).any()
+    point_may_group = beside_integers or body.rows.delimiter == ";"
     for cell, place in (body.cell(i, j) for i, j, comma in marked if comma or point_may_group):
         raise InputError(
             f"{place}: {quoted(cell)} could have decimals or thousands; "

@@ -12,9 +12,7 @@ from qdca_core.io.tables.layout import Survey
 _MOST_ROWS, _MOST_CELLS = 100, 4_000
 
 
-def find_keys(
-    survey: Survey, header: list[str] | None, body: range, short: bool
-) -> dict[int, Verdict]:
+def find_keys(survey: Survey, header: list[str], body: range, short: bool) -> dict[int, Verdict]:
     """The columns that name the rows, or may."""
     columns = survey.values
     names = [header[column] for column in columns] if header else []
@@ -84,7 +82,7 @@ def _judge_named(names: list[str], line: Floats, others: Floats) -> Verdict:
         return Verdict.NAMES if clear else Verdict.UNCLEAR
     verdict, series = axes.judge(line, others), headings.in_series(names[:200])
     if verdict is Verdict.MEASURED or (series is not None and series[0]):
-        return verdict if verdict is Verdict.MEASURED else Verdict.UNCLEAR
+        return Verdict.UNCLEAR if verdict is Verdict.NAMES else verdict
     # A spectrum can be a ramp too, but then it is part of the mixtures beside it.
     ramp = axes.is_ramp(line, others, tolerance=0.3) and not axes.is_explained(line, others)
     return Verdict.NAMES if ramp else verdict

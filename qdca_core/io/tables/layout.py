@@ -18,7 +18,7 @@ from qdca_core.io.tables.rows import Cell, Rows, at, filled_width
 _SAMPLE_CELLS = 3_000
 _ENVI_PLOT_COLUMN = re.compile(r"Column \d+: (.*?)(?:~~.*)?")
 # What stands over the labels in a row of units, or in Orange's rows of types and roles.
-_UNITS = re.compile(r"|#.*|[(\[].*[)\]]|units?:?|string|discrete|meta|class", re.IGNORECASE)
+_UNITS = re.compile(r"-?|#.*|[(\[].*[)\]]|units?:?|string|discrete|meta|class", re.IGNORECASE)
 
 
 class Survey:
@@ -42,8 +42,10 @@ class Survey:
                 self.first = next((below for below in numeric if below > row), self.first)
                 self.below = [sample[r] for r in sample if r > self.first and numbers[r]]
                 break
-        sampled = (at(cells, column) for cells in self.below for column in self.values)
+        sampled = [at(cells, column) for cells in self.below for column in self.values]
         self.decimal = options.decimal or only_mark(sampled)
+        if rows.delimiter != ";" and sampled and all("." in str(cell) for cell in sampled):
+            self.decimal = self.decimal or "."  # three decimals throughout
 
     def _sort_columns(self, sample: list[list[Cell]], usual: float, declared: int | None) -> None:
         lengths = Counter(len(cells) for cells in sample if len(cells) >= usual)
@@ -110,7 +112,7 @@ class Survey:
     def _names(self, row: int) -> list[str]:
         names = list(map(as_text, self.rows.cells(row)))
         if len(names) > self.width:  # numpy.savetxt begins with "#", and WiRE doubles its tabs
-            filled = [name for name in names if name not in ("", "#")]
+            filled = [name for name in names if name not in ("", "#", ";")]
             names = filled if len(filled) == self.width else names
         return [names[0].removeprefix("# "), *names[1:]]
 
@@ -143,7 +145,8 @@ class Survey:
             return not filled_width(cells)
         first_label = at(self.rows.cells(self.first), self.left)
         named = self.left in self.labels and not is_number(first_label)
-        return not named or _UNITS.fullmatch(as_text(at(cells, self.left))) is not None
+        label = as_text(at(cells, self.left))
+        return not named or bool(_UNITS.fullmatch(label)) or headings.names_code(label)
 
     def _first_is_header(self, under_text: bool) -> bool:
         if not self.below:
@@ -159,9 +162,8 @@ class Survey:
             likely = keyed and (verdict is not Verdict.MEASURED or is_axis(line))
             return headings.names_axis(corner) or likely or verdict is Verdict.NAMES
         short = is_number(corner) and self.lacks_corner(cells) and (labelled or is_axis(line))
-        if keyed or short or verdict is Verdict.NAMES:
-            return True
-        if self._is_units(self.first + 1) and self._is_text_row(self.first + 1):
+        over_units = self._is_units(self.first + 1) and self._is_text_row(self.first + 1)
+        if keyed or short or over_units or verdict is Verdict.NAMES:
             return True
         words = self._count(lambda cell: not np.isnan(value(cell, ".")), cells) > len(columns)
         if words or (corner == "" and not labelled):
@@ -200,12 +202,12 @@ class Survey:
         last = range(self.count - 1, max(start - 1, self.first), -1)
         return next((row for row in last if not self._is_footer(row)), last.stop) + 1
 
-    def lines_left_out(self, body: range) -> tuple[str, ...]:
+    def lines_left_out(self, body: range) -> list[str]:
         """A note on the lines around the table that have numbers enough to be rows of it."""
         around = [*range(min(body.start, self.first)), *range(body.stop, self.count)]
         full = [r for r in around if self._count(is_number, self.rows.cells(r)) == len(self.values)]
         lines = [str(self.rows.lines[row]) for row in full]
-        return (f"Left out {listing('line', lines)}: outside the table.",) if full else ()
+        return [f"Left out {listing('line', lines)}: outside the table."] if full else []
 
     def _is_footer(self, row: int) -> bool:
         cells = self.rows.cells(row)
@@ -227,7 +229,8 @@ def _heads_labels(corner: str, labels: list[str], line: Floats, others: Floats) 
     if headings.names_subject(corner) and not any(map(headings.names_subject, labels)):
         return True
     series = headings.in_series([corner, *labels], share=0.8)
-    if series is not None and series[0]:
-        return False
-    lone_integers = series is not None and is_whole(line) and not any(map(is_whole, others))
-    return lone_integers or (len(line) >= 5 and is_ordered(line))
+    ordered = len(line) >= 5 and is_ordered(line)
+    if series is None:
+        return ordered
+    like_ids = series[1:4].all() and is_whole(line) and axes.is_distinct(line)
+    return not series[0] and bool(ordered or like_ids)

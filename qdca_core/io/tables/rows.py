@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from qdca_core.io.axes import Floats
 from qdca_core.io.options import Decimal
@@ -21,9 +21,6 @@ class Layout:
     label_columns: list[int]
     """Of text or numbers. A column in neither list must hold no number."""
     decimal: Decimal | None
-    doubts: list[int] = field(default_factory=list)
-    """Leading value columns that may name the rows instead."""
-    notes: tuple[str, ...] = ()
 
 
 class Rows(ABC):

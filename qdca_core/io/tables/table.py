@@ -1,6 +1,5 @@
 """From a table's rows to a Dataset."""
 
-from dataclasses import replace
 from itertools import takewhile
 
 import numpy as np
@@ -9,34 +8,35 @@ from qdca_core.errors import InputError
 from qdca_core.io import headings
 from qdca_core.io.axes import Verdict
 from qdca_core.io.dataset import Dataset
+from qdca_core.io.long import reshaped
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import Screening
-from qdca_core.io.selection import listing, quoted
+from qdca_core.io.selection import lines_of, listing, quoted
 from qdca_core.io.tables.body import Body, read_body
 from qdca_core.io.tables.cells import is_number
 from qdca_core.io.tables.keys import find_keys
 from qdca_core.io.tables.layout import Survey
-from qdca_core.io.tables.long import reshaped
 from qdca_core.io.tables.rows import Layout, Rows
 
 
 def read_table(rows: Rows, options: ReadOptions) -> Dataset:
-    body = read_body(rows, _find_layout(rows, options))
-    if options.label_columns is None and (matrix := reshaped(body, options)):
+    survey = Survey(rows, options)
+    layout, unclear = _find_layout(survey, options)
+    body = read_body(rows, layout)
+    if options.label_columns is None and (matrix := reshaped(body.fields(), options)):
+        body.check(options, *lines_of(Dataset(body.values)))
         return matrix
-    header = body.layout.header or [""]
-    screening = Screening(_labelled(body, options), options, aside=header)
-    screening.leave_out_repeated_axes(corner=header[0])
-    screening.leave_out_counters()
-    screening.leave_out_summaries()
-    _ask_about_columns(body.layout, screening)
+    dataset = _labelled(body, options).noting(*survey.lines_left_out(layout.body))
+    screening = Screening(dataset, options, aside=layout.header or ())
+    screening.leave_out_clear_cases(corner=layout.header[0] if layout.header else "")
+    _ask_about_columns(body, unclear, screening)
     screening.ask_about_rows(screening.doubtful_rows())
     body.check(options, screening.rows, screening.columns)
     return screening.result()
 
 
-def _find_layout(rows: Rows, options: ReadOptions) -> Layout:
-    survey = Survey(rows, options)
+def _find_layout(survey: Survey, options: ReadOptions) -> tuple[Layout, list[int]]:
+    """Also the columns of values that could name the rows instead."""
     header, start = survey.find_header(options.header)
     if not (body := range(start, survey.find_end(start))):
         raise InputError("there are no rows of numbers under the header")
@@ -44,7 +44,7 @@ def _find_layout(rows: Rows, options: ReadOptions) -> Layout:
     if header is not None:
         header = [""] * (short and (bool(survey.labels) or options.label_columns != 0)) + header
         header += [""] * (survey.width - len(header))
-    keys = find_keys(survey, header, body, short) if options.label_columns is None else {}
+    keys = find_keys(survey, header or [], body, short) if options.label_columns is None else {}
     wanted = {*",".join(options.columns).split(","), *options.columns} - {""}
     keys = {column: keys[column] for column in keys if not (header and header[column] in wanted)}
     labels = sorted(survey.labels + [column for column in keys if keys[column] is Verdict.NAMES])
@@ -53,9 +53,8 @@ def _find_layout(rows: Rows, options: ReadOptions) -> Layout:
         values |= {c for c in range(survey.width) if (header[c] if header else c > min(values))}
     if not (values := values - {*labels}):
         raise InputError("no column of numbers is left beside the labels; try --label-columns 0")
-    doubts = [column for column in keys if keys[column] is Verdict.UNCLEAR]
-    layout = Layout(body, survey.width, header, sorted(values), labels, survey.decimal, doubts)
-    return replace(layout, notes=survey.lines_left_out(body))
+    layout = Layout(body, survey.width, header, sorted(values), labels, survey.decimal)
+    return layout, [column for column in keys if keys[column] is Verdict.UNCLEAR]
 
 
 def _labelled(body: Body, options: ReadOptions) -> Dataset:
@@ -83,33 +82,23 @@ def _labelled(body: Body, options: ReadOptions) -> Dataset:
             reason = "no numbers there" if column not in naming and (name or any(cells)) else ""
         reasons.setdefault(reason, []).append(quoted(name) if name else f"{column + 1} of the file")
     notes = [f"Left out {listing('column', reasons[why])}: {why}." for why in reasons if why]
-    notes += layout.notes
     parts = [body.texts[column] for column in naming]
     joined = (", ".join(filter(None, cells)) for cells in zip(*parts, strict=True))
-    return Dataset(
-        body.values,
-        row_labels=parts[0] if len(parts) == 1 else list(joined) or None,
-        column_labels=header and [header[column] for column in values],
-        notes=tuple(notes),
-    )
+    row_labels = parts[0] if len(parts) == 1 else list(joined) or None
+    names = header and [header[column] for column in values]
+    return Dataset(body.values, row_labels=row_labels, column_labels=names, notes=tuple(notes))
 
 
-def _ask_about_columns(layout: Layout, screening: Screening) -> None:
-    values, options, kept = layout.value_columns, screening.options, screening.columns.kept
-    leading = {values.index(column): "could name the rows" for column in layout.doubts}
-    doubts = screening.doubtful_columns()
+def _ask_about_columns(body: Body, unclear: list[int], screening: Screening) -> None:
+    values, labels = body.layout.value_columns, body.layout.label_columns
     # Such as "gene, start, end, strand" before the counts, or "symbol, entrez" after them.
-    runs = np.searchsorted(layout.label_columns, values)
-    series = headings.in_series([layout.header[c] for c in values]) if layout.header else None
+    runs = np.searchsorted(labels, values)
     apart = runs != runs.max() - np.bincount(runs)[::-1].argmax()
-    apart &= True if series is None else ~series
-    doubts = dict.fromkeys(np.flatnonzero(apart).tolist(), "set apart by text") | leading | doubts
-    doubts = {j: reason for j, reason in sorted(doubts.items()) if kept[j]}
-    undecided = not options.columns and options.label_columns is None
-    if doubts and undecided and max(doubts) == len(doubts) - 1 < len(values) - 1:
-        named = runs + np.arange(len(values))
-        raise InputError(
-            f"{screening.columns.named([*doubts])} could be row names or data; say which with "
-            f"--label-columns {named[len(doubts)]} or --label-columns {named[0]}"
-        )
-    screening.ask_about_columns(doubts)
+    if (series := headings.in_series(screening.columns.labels or ())) is not None:
+        apart &= ~series
+    doubts = dict.fromkeys(np.flatnonzero(apart).tolist(), "set apart by text")
+    doubts |= screening.doubtful_columns()
+    doubts |= {values.index(column): "could name the rows" for column in unclear}
+    # --label-columns would make data of any numbers that label the rows from the right.
+    keyed_last = any(is_number(body.texts[c][0]) for c in labels if c > values[-1])
+    screening.ask_about_columns(doubts, () if keyed_last else runs + np.arange(len(values)))
