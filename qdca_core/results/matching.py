@@ -10,6 +10,7 @@ from qdca_core.io import Dataset
 from qdca_core.ir import Array
 
 _GAP = 2.5  # times the steps beside it: a step this wide is where bands were removed
+_FIRST_BANDS = 20  # how many may have been left out before the first that is numbered
 _EDGE = 0.1  # of a step: how far past the last band a wavelength may lie, as rounding puts it
 
 
@@ -37,6 +38,8 @@ def on_columns_of(library: Dataset, dataset: Dataset) -> tuple[Array, list[str]]
 def _matched(library: Dataset, dataset: Dataset) -> tuple[Array, str]:
     spectra = np.array(library.dense(), float)
     ours, theirs = library.column_labels, dataset.column_labels
+    if ours is not None and theirs is not None and _are_numbered(library) != _are_numbered(dataset):
+        ours = None
     if ours is None or theirs is None:
         if library.bands is not None and dataset.bands is not None:
             return _by_name(spectra, library.bands.tolist(), dataset.bands.tolist()), "band"
@@ -52,6 +55,15 @@ def _matched(library: Dataset, dataset: Dataset) -> tuple[Array, str]:
     if source is None or target is None or not _is_axis(source) or not _is_axis(target):
         return _by_name(spectra, ours, theirs), "name"
     return _resampled(spectra, source * _unit_ratio(source, target), target), "wavelength"
+
+
+def _are_numbered(dataset: Dataset) -> bool:
+    """Whether the labels merely count the columns, which must not pass for micrometres."""
+    numbers = dataset.wavelengths
+    if numbers is None or len(numbers) < 2 or dataset.wavelength_unit:
+        return False
+    is_whole = (numbers == numbers.round()).all()
+    return bool(is_whole and 0 <= numbers[0] < _FIRST_BANDS and np.median(np.diff(numbers)) == 1)
 
 
 def _is_axis(numbers: Array) -> bool:

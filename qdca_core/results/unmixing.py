@@ -55,7 +55,7 @@ class Unmixing(printing.Printed):
             fractions=fractions,
             residuals=residuals,
             error=error,
-            notes=[*dataset.notes, *notes],
+            notes=[*dataset.notes, *(f"In the library: {note}" for note in library.notes), *notes],
         )
 
     @property

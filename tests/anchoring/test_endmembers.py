@@ -140,6 +140,15 @@ def test_logged_expression_carries_a_note(log):
     assert any("--unlog" in note for note in result.notes)
 
 
+def test_the_flag_that_the_note_names_gives_the_proportions(cli, tmp_path):
+    profiles, truth = tissue_table()
+    np.save(tmp_path / "x.npy", np.log2((profiles + 1e-6) @ truth))
+    done = cli("factor", tmp_path / "x.npy", "-r", 3, "--unlog", 2, "--out", tmp_path / "run")
+    result = qdca.load_result(tmp_path / "run")
+    assert (done.status, "look logged" in done.out) == (0, False)
+    assert_allclose(result.proportions, truth[result.anchors % 3], atol=1e-4)
+
+
 def test_a_matrix_changed_before_first_use_is_refused():
     matrix, _ = separable(100, 8, 3, 0, noise=0.01)
     result = qdca.factor(matrix, 3, seed=0)

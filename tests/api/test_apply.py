@@ -11,6 +11,7 @@ import pytest
 import rasterio
 import spectral.io.envi
 from numpy.testing import assert_allclose, assert_array_equal
+from rasterio.control import GroundControlPoint
 
 import qdca_core as qdca
 from qdca_core.api.scene import demo_scene
@@ -46,6 +47,12 @@ def test_wavelengths_are_matched_across_grids_ranges_and_units(result):
 def test_removed_bands_are_not_interpolated_over():
     kept = NANOMETRES[(NANOMETRES < 550) | (NANOMETRES > 650)]
     applied = qdca.apply(pd.DataFrame(spectra(kept), columns=kept), measured(NANOMETRES))
+    assert_allclose(applied.fractions, WEIGHTS, atol=1e-9)
+
+
+def test_column_numbers_are_not_taken_for_micrometres():
+    library = pd.DataFrame(spectra(NANOMETRES), columns=[str(k) for k in range(40)])
+    applied = qdca.apply(library, measured(NANOMETRES, labels=NANOMETRES / 1000))
     assert_allclose(applied.fractions, WEIGHTS, atol=1e-9)
 
 
@@ -156,6 +163,37 @@ def test_overwriting_removes_the_earlier_runs_files_alone(result, tmp_path):
     qdca.factor(masked_scene(), 3, seed=0).save(tmp_path, overwrite=True)
     assert (tmp_path / "fractions.img").read_text() == "mine"
     assert not (tmp_path / "markers.csv").exists()
+
+
+@pytest.mark.parametrize(("driver", "ending"), [("GTiff", "tif"), ("ENVI", "img")])
+def test_gdal_opens_the_raster_in_the_right_place(cli, tmp_path, driver, ending):
+    bands = np.moveaxis(measured(NANOMETRES).to_numpy().reshape(4, 6, 40), 2, 0)
+    bands = np.where(np.arange(24).reshape(4, 6) == 23, -9999, bands)
+    profile = {"crs": "EPSG:32611", "transform": PLACE, "dtype": "float64", "nodata": -9999}
+    with rasterio.open(file := tmp_path / f"x.{ending}", "w", driver, 6, 4, 40, **profile) as scene:
+        scene.write(bands)
+    assert cli("factor", file, "-r", 3, "--out", tmp_path / "run").status == 0
+    stored = qdca.load_result(tmp_path / "run")
+    with rasterio.open(tmp_path / f"run/fractions.{ending}") as raster:
+        assert (raster.driver, raster.crs.to_epsg(), raster.transform) == (driver, 32611, PLACE)
+        assert raster.descriptions == ("anchor 0", "anchor 1", "anchor 2", "residual")
+        maps = np.moveaxis(raster.read(masked=True), 0, 2)
+    assert_allclose(maps.data[..., :3], stored.abundances, atol=1e-7)
+    assert_allclose(maps.data[..., 3].ravel()[:23], stored.residuals[:23], atol=1e-7)
+    assert np.argwhere(maps.mask.all(axis=2)).tolist() == [[3, 5]]
+    assert maps.mask.sum() == 4
+
+
+def test_ground_control_points_are_kept(tmp_path):
+    points = [GroundControlPoint(y, x, 10 + x, 50 - y, 0) for y, x in [(0, 0), (0, 6), (4, 0)]]
+    profile = {"crs": "EPSG:4326", "gcps": points, "dtype": "float64"}
+    with rasterio.open(tmp_path / "x.tif", "w", "GTiff", 6, 4, 40, **profile) as scene:
+        scene.write(measured(NANOMETRES).to_numpy().T.reshape(40, 4, 6))
+    qdca.factor(qdca.read(tmp_path / "x.tif"), 3, seed=0).save(tmp_path / "run")
+    with rasterio.open(tmp_path / "run/fractions.tif") as raster:
+        kept, crs = raster.gcps
+    assert [(p.row, p.col, p.x, p.y) for p in kept] == [(p.row, p.col, p.x, p.y) for p in points]
+    assert crs.to_epsg() == 4326
 
 
 def test_the_spectral_library_opens_elsewhere(tmp_path):

@@ -5,6 +5,7 @@ from io import BytesIO
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from qdca_core.anchoring.rank import RankChoice
 from qdca_core.io import Label
@@ -62,7 +63,8 @@ def plot_unmixing(
         heights["bars"] = 3.2
     if choice is not None:
         heights["rank"] = 2.6
-    figure = _NotebookFigure(figsize=(style.WIDTH, sum(heights.values())), layout="constrained")
+    layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.06)
+    figure = _NotebookFigure(figsize=(style.WIDTH, sum(heights.values())), layout=layout)
     grid = figure.subfigures(len(heights), squeeze=False, height_ratios=list(heights.values()))
     panels = dict(zip(heights, grid[:, 0], strict=True))
     left, right = panels["top"].subplots(1, 2, width_ratios=(3, 2))
