@@ -2,6 +2,7 @@
 
 from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.strategies import Selection, Strategy
+from qdca_core.backends.channels import NoisyGate, fused_channels, with_readout_flips
 from qdca_core.backends.config import Options, choices
 from qdca_core.backends.contract import Backend, Capabilities, Outcomes
 from qdca_core.backends.dense import (
@@ -63,6 +64,7 @@ __all__ = [
     "JobTimedOutError",
     "MalformedResultError",
     "NoiseOptions",
+    "NoisyGate",
     "ObjectFamily",
     "Options",
     "Oracle",
@@ -86,6 +88,7 @@ __all__ = [
     "edge",
     "error_free_share",
     "expand",
+    "fused_channels",
     "hookimpl",
     "imported_class",
     "object_name",
@@ -98,4 +101,5 @@ __all__ = [
     "typical_error_free_share",
     "uncontrolled",
     "with_noise",
+    "with_readout_flips",
 ]

@@ -1,6 +1,6 @@
 """Gates under depolarizing noise, as the Kraus channels that a density-matrix engine takes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
@@ -52,6 +52,14 @@ def fused_channels(gates: Iterable[NoisyGate], width: int) -> Iterator[tuple[Arr
             run.intact *= 1 - error * 4 / 3
     for low in range(0, width, 2):
         yield channel(low, (low + 1) % width, np.eye(4))
+
+
+def with_readout_flips(probabilities: Array, flips: Mapping[int, float]) -> Array:
+    """The distribution once each bit in `flips` has been misread with its chance."""
+    outcomes = np.arange(len(probabilities))
+    for bit, chance in flips.items():
+        probabilities = (1 - chance) * probabilities + chance * probabilities[outcomes ^ (1 << bit)]
+    return probabilities
 
 
 @dataclass

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from qdca_core import devices, ir
-from qdca_core.backends.channels import PAULIS, NoisyGate, fused_channels
+from qdca_core.backends.channels import PAULIS, NoisyGate, fused_channels, with_readout_flips
 from qdca_core.backends.config import Options
 from qdca_core.backends.contract import Backend, Native, Outcomes
 from qdca_core.backends.engine import EngineBackend
@@ -103,12 +103,12 @@ class NoisySimulator(Backend[Native]):
         if width > _MOST_QUBITS:
             raise TooLargeError(f"with noise, the limit is {_MOST_QUBITS} qubits, not {width}")
         rng, body = np.random.default_rng(seed), list(expand(batch.body.operations, self.accepts))
-        results = []
+        flips, results = dict.fromkeys(measured, self.calibration.median_readout_error), []
         for k, shots in enumerate(batch.shots):
             gates = self._noisy_gates([*expand(batch.preparation(k), self.accepts), *body])
             channels = [self._engine.channel(*c) for c in fused_channels(gates, width)]
             ideal_readout = self._engine.mixed_probabilities(channels, width).clip(0)
-            read = _with_flips(ideal_readout, self.calibration.median_readout_error)
+            read = with_readout_flips(ideal_readout, flips)
             results.append(draw_outcomes(read, measured, shots, rng))
         return results
 
@@ -136,11 +136,3 @@ def _matrix(gate: ir.Operation) -> Array:
         matrix: Array = np.cos(gate.angle / 2) * PAULIS[0] - 1j * np.sin(gate.angle / 2) * axis
         return matrix
     return np.asarray(_HADAMARD if isinstance(gate, ir.H) else PAULIS[1])
-
-
-def _with_flips(probabilities: Array, flip: float) -> Array:
-    """The distribution once each bit has flipped with chance `flip`."""
-    tensor = probabilities.reshape((2,) * (len(probabilities).bit_length() - 1))
-    for axis in range(tensor.ndim):
-        tensor = (1 - flip) * tensor + flip * np.flip(tensor, axis)
-    return tensor.ravel()

@@ -1,10 +1,11 @@
-"""The stand-in's devices: the rules that hardware enforces, and ideal results.
+"""The stand-in's devices: the rules that hardware enforces, and results with readout errors only.
 
 Programs are parsed and simulated by Braket, so nothing here relies on the code under test.
 """
 
 import json
 import math
+import zlib
 from functools import cache
 
 import numpy as np
@@ -103,7 +104,7 @@ def _require(condition, message):
         raise Invalid(message)
 
 
-def execute(source, shots, as_probabilities):
+def execute(source, shots, as_probabilities, readout_error=0.0, repeat=0):
     """A result with its qubits in ascending order, and none for a qubit that has no gate."""
     circuit = parse(source)
     asked, chances = measured_by(circuit), probabilities(circuit)
@@ -113,6 +114,8 @@ def execute(source, shots, as_probabilities):
         keys = ("".join(map(str, reading)) for reading in bits)
         found = {key: p for key, p in zip(keys, chances.tolist(), strict=True) if p > 1e-15}
         return {"measuredQubits": qubits, "measurementProbabilities": found}
-    # The same program gives the same shots, so that two runs can be compared exactly.
-    drawn = np.random.default_rng(shots).choice(len(chances), shots, p=chances / chances.sum())
-    return {"measuredQubits": qubits, "measurements": bits[drawn].tolist()}
+    # A program's k-th run always gives the same shots, so that two runs can be compared exactly.
+    rng = np.random.default_rng([zlib.crc32(source.encode()), repeat])
+    drawn = bits[rng.choice(len(chances), shots, p=chances / chances.sum())]
+    misread = rng.random(drawn.shape) < readout_error
+    return {"measuredQubits": qubits, "measurements": (drawn ^ misread).tolist()}

@@ -85,6 +85,7 @@ class StandIn:
         self.documents, self.status = documents, "ONLINE"
         self.tasks, self.calls, self._hooks = [], Counter(), {}
         self.honours_tokens, self.probabilities_only, self.search_lag = True, False, 0.0
+        self.readout_error, self._runs = 0.0, Counter()
         self.inline = set()  # of "programs" and "executables": what a set's results hold in place
 
     def at(self, event, number, action):
@@ -101,6 +102,12 @@ class StandIn:
     @property
     def circuits(self):
         return [source for task in self.tasks for source in task.sources]
+
+    @property
+    def billed(self):
+        """In US dollars, at $0.30 a task and the price in each device's own document."""
+        prices = {arn: d["service"]["deviceCost"]["price"] for arn, d in self.documents.items()}
+        return sum(0.3 + t.request["shots"] * prices[t.request["deviceArn"]] for t in self.tasks)
 
     def write(self, task, path, content):
         body = content if isinstance(content, str) else json.dumps(content)
@@ -127,6 +134,7 @@ class StandIn:
                 if request.method == "GET":
                     self._event("s3")
                 return self._moto(environ, start_response)
+            self.last_key = request.headers["Authorization"].split("=")[1].partition("/")[0]
             response = Response(json.dumps(self._answer(request)), 200)
         except machine.Invalid as error:
             response = _error("ValidationException", error)
@@ -155,7 +163,15 @@ class StandIn:
         if arn not in self.documents:
             raise Fault("ResourceNotFoundException")
         capabilities = json.dumps(self.documents[arn])
-        return {"deviceArn": arn, "deviceStatus": self.status, "deviceCapabilities": capabilities}
+        kind = "QPU" if "/qpu/" in arn else "SIMULATOR"
+        return {
+            "deviceName": arn,
+            "providerName": arn,
+            "deviceType": kind,
+            "deviceArn": arn,
+            "deviceStatus": self.status,
+            "deviceCapabilities": capabilities,
+        }
 
     def _create(self, request):
         self._event("create")
@@ -188,9 +204,15 @@ class StandIn:
         more = {"nextToken": str(page + 1)} if page + 1 < len(pages) else {}
         return {"quantumTasks": [task.metadata() for task in pages[page]], **more}
 
+    def _execute(self, source, shots):
+        """Without noise, a program that is sent again gives the same shots."""
+        repeat = self._runs[source]
+        self._runs[source] += bool(self.readout_error)
+        return machine.execute(source, shots, self.probabilities_only, self.readout_error, repeat)
+
     def _run_one(self, task):
         shots = task.request["shots"]
-        result = machine.execute(task.sources[0], shots, self.probabilities_only)
+        result = self._execute(task.sources[0], shots)
         about = {"id": task.arn, "shots": shots, "deviceId": task.request["deviceArn"]}
         extra = {"action": json.loads(task.request["action"])}
         content = _schema("gate_model_task_result", taskMetadata=about, additionalMetadata=extra)
@@ -200,7 +222,7 @@ class StandIn:
         shots, count = task.request["shots"], len(task.sources)
         programs = []
         for k, program in enumerate(json.loads(task.request["action"])["programs"]):
-            result = machine.execute(program["source"], shots // count, self.probabilities_only)
+            result = self._execute(program["source"], shots // count)
             executable = _schema("program_set_executable_result", inputsIndex=0, **result)
             name = "executables/0.json"
             self.write(task, f"programs/{k}/{name}", executable)

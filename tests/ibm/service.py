@@ -35,6 +35,7 @@ class Cloud:
     def __init__(self, monkeypatch):
         self.jobs, self.states, self.faults, self.forbidden = {}, [], [], set()
         self.operational, self.chip = True, FakeManilaV2()
+        self.readout_error, self._rng = 0.0, np.random.default_rng(0)
         self.rep_delay = self.chip.configuration().default_rep_delay
         self._server = make_server("127.0.0.1", 0, self._app, True, request_handler=_Quiet)
         self.url = f"http://127.0.0.1:{self._server.port}"
@@ -114,6 +115,7 @@ class Cloud:
                 "program": {"id": request["program_id"]},
                 "tags": request.get("tags", []),
                 "seconds": request["cost"],
+                "used": used,
                 "circuits": [circuit.count_ops() for circuit in program.circuits.to_python()],
                 "state": self.states.pop(0) if self.states else ending,
                 "result": result,
@@ -121,7 +123,7 @@ class Cloud:
         return status, self.jobs[name] if status == 200 else "no time left"
 
     def _execute(self, program):
-        """The noiseless result, and its seconds. Only the device's own instructions are taken."""
+        """The result and its seconds. Only the device's own instructions are taken."""
         items, target, seconds = [], self.chip.target, 2.0
         for template, item in zip(program.circuits.to_python(), program.items, strict=True):
             circuits, results = [template], {}
@@ -137,14 +139,15 @@ class Cloud:
                     on = tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
                     assert step.name == "barrier" or target.instruction_supported(step.name, on)
                 seconds += (self.rep_delay + circuit.estimate_duration(target)) * program.shots
-                job = AerSimulator(seed_simulator=len(shots)).run(
+                job = AerSimulator(seed_simulator=self._rng.integers(1 << 31)).run(
                     circuit, shots=program.shots, memory=True
                 )
                 shots.append([int(shot, 16) for shot in job.result().data(0)["memory"]])
             shots = np.array(shots if item.item_type == "samplex" else shots[0])
             for register in template.cregs:
                 places = [template.find_bit(bit).index for bit in register]
-                results[register.name] = (shots[..., None] >> places & 1).astype(bool)
+                bits = (shots[..., None] >> places & 1).astype(bool)
+                results[register.name] = bits ^ (self._rng.random(bits.shape) < self.readout_error)
             tensors = {key: CompressedTensorModel.from_numpy(v) for key, v in results.items()}
             items.append({"results": tensors, "metadata": {}})
         result = schema.QuantumProgramResultModel(

@@ -9,18 +9,12 @@ import qdca_core as qdca
 from qdca_core import ir
 from qdca_core.backends import jobs
 from qdca_core.execution.journal.history import list_runs
-from tests.ibm.service import Cloud
 
 X = np.array([[3.0, 0, 1], [0, 1, 0], [1, 1, 0], [0, 0, 2]])
 DIRECTIONS = [[1, 0, 0], [0, 1, 1]]
 SPEC = "qiskit:ibm_manila?max_cost=30"
 
-
-@pytest.fixture(autouse=True)
-def cloud(monkeypatch):
-    cloud = Cloud(monkeypatch)
-    yield cloud
-    cloud.close()
+pytestmark = pytest.mark.usefixtures("cloud")
 
 
 def project(spec=SPEC, shots=2000):

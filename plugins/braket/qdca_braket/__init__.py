@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qdca_braket.devices import FAMILIES
+from qdca_braket.devices import FAMILIES, OBJECTS
 from qdca_core.api.plugin import (
     Backend,
     DeviceFamily,
@@ -49,4 +49,4 @@ def qdca_objects() -> list[ObjectFamily]:
     local = ObjectFamily(
         types=("braket.devices:LocalSimulator",), create=_adopt, is_local=_is_local
     )
-    return [local]
+    return [local, *OBJECTS]

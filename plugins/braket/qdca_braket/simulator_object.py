@@ -53,10 +53,14 @@ def adopt(simulator: LocalSimulator) -> Backend[Circuit]:
     model, local = simulator._noise_model, is_local(simulator)
     engine = _ENGINES.get(type(simulator._delegate), "")
     backend = LocalBackend(engine) if local and not model else SimulatorBackend(simulator)
-    rules = model.instructions if model else []
-    noise = [(np.array(rule.noise.to_matrix()).tolist(), rule.criteria) for rule in rules]
-    backend.spec = object_name(simulator, (engine, noise) if local else None)
+    backend.spec = object_name(simulator, (engine, noise_rules(model)) if local else None)
     return backend
+
+
+def noise_rules(model: NoiseModel | None) -> list[Any]:
+    """What tells one noise model from another."""
+    rules = model.instructions if model else []
+    return [(np.array(rule.noise.to_matrix()).tolist(), rule.criteria) for rule in rules]
 
 
 class SimulatorBackend(ShotBackend[Circuit]):
@@ -69,9 +73,12 @@ class SimulatorBackend(ShotBackend[Circuit]):
         local = is_local(simulator)
         widest = simulator.properties.paradigm.qubitCount
         super().__init__(local=local, noisy=True, seedable=local, max_qubits=widest)
-        self._simulator, self._model = copy.copy(simulator), _for_measure(simulator._noise_model)
+        self._simulator, self._model = (
+            copy.copy(simulator),
+            with_noise_on_measure(simulator._noise_model),
+        )
         self._simulator._noise_model = self._model if self._model.instructions else None
-        noisy = _named_gates(self._model)
+        noisy = named_gates(self._model)
         self._rewrites = [k for k in _REWRITES if k[1] in noisy and k[0] not in noisy]
         entangling = sorted(gate.__name__ for gate in noisy if gate.fixed_qubit_count() == 2)
         if entangling and not noisy & {Gate.CNot, Gate.CZ}:
@@ -119,7 +126,7 @@ class SimulatorBackend(ShotBackend[Circuit]):
         return engine.mixed_probabilities(channels, max(2, width))
 
 
-def _for_measure(model: NoiseModel | None) -> NoiseModel:
+def with_noise_on_measure(model: NoiseModel | None) -> NoiseModel:
     """With readout noise on the observable Z moved to `measure`, which Braket would spare."""
     moved = NoiseModel()
     for rule in model.instructions if model else ():
@@ -132,7 +139,7 @@ def _for_measure(model: NoiseModel | None) -> NoiseModel:
     return moved
 
 
-def _named_gates(model: NoiseModel) -> set[Any]:
+def named_gates(model: NoiseModel) -> set[Any]:
     """The gates that the model's rules name one by one."""
     rules = (rule.criteria for rule in model.instructions)
     keys = (rule.get_keys(CriteriaKey.GATE) for rule in rules if isinstance(rule, GateCriteria))

@@ -11,7 +11,7 @@ from qdca_core.api.plugin import (
     imported_class,
     with_noise,
 )
-from qdca_qiskit.ibm import FAMILIES
+from qdca_qiskit.ibm import FAMILIES, OBJECTS
 from qdca_qiskit.options import AerOptions
 
 _AER = "qiskit_aer:AerSimulator"
@@ -48,4 +48,4 @@ def qdca_objects() -> list[ObjectFamily]:
         create=_adopt_aer,
         is_local=lambda simulator: type(simulator) is imported_class(_AER),
     )
-    return [aer]
+    return [aer, *OBJECTS]

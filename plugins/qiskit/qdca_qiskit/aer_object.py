@@ -103,7 +103,7 @@ class TranspilingAer(ShotBackend[QuantumCircuit]):
     def take_shots(self, batch: ir.Batch, seed: int) -> list[Outcomes]:
         circuits = self._chip(batch.body.num_qubits).circuits(batch)
         used = {qubit for circuit in circuits for _, qubits in placed(circuit) for qubit in qubits}
-        noise = _restricted(_noise(self._simulator), used)
+        noise = restricted_noise(_noise(self._simulator), used)
         seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
         return [
             sampled(self._simulator, circuit, shots, seed, noise_model=noise)
@@ -146,7 +146,7 @@ def _noisy_edges(noise: NoiseModel | None, width: int) -> list[ir.Qubits]:
     return edges if max(map(len, groups), default=0) >= width else []
 
 
-def _restricted(noise: NoiseModel | None, used: set[int]) -> NoiseModel | None:
+def restricted_noise(noise: NoiseModel | None, used: set[int]) -> NoiseModel | None:
     """Without the errors of other qubits: handing a whole device's model to Aer takes seconds."""
     if noise is None:
         return None

@@ -4,7 +4,7 @@ from typing import Any
 
 from qdca_braket.devices.catalogue import PROFILES
 from qdca_braket.devices.options import DeviceOptions
-from qdca_core.api.plugin import Backend, DeviceFamily
+from qdca_core.api.plugin import Backend, DeviceFamily, ObjectFamily
 
 
 def _create(device: str, options: DeviceOptions) -> Backend[Any]:
@@ -16,6 +16,21 @@ def _create(device: str, options: DeviceOptions) -> Backend[Any]:
 
     return RemoteBackend(device, options)
 
+
+def _adopt(device: Any, options: DeviceOptions) -> Backend[Any]:
+    from qdca_braket.devices.aws_object import adopt
+
+    return adopt(device, options)
+
+
+OBJECTS = [
+    ObjectFamily(
+        types=("braket.aws:AwsDevice",),
+        create=_adopt,
+        options=DeviceOptions,
+        is_local=lambda _: True,  # it is priced and capped unless it is emulated
+    )
+]
 
 FAMILIES = [
     DeviceFamily(

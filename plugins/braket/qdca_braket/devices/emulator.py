@@ -4,10 +4,8 @@ The noise is that of Braket's LocalEmulator, whose parser and validators cost fa
 engine does. So the engine is called directly, with one channel for each two-qubit gate.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import lru_cache
-from itertools import product
 from typing import cast
 
 import numpy as np
@@ -22,25 +20,24 @@ from qdca_braket.devices.program import Program
 from qdca_core.api.plugin import (
     Calibration,
     InputError,
+    NoisyGate,
     Outcomes,
     Tariff,
     TooLargeError,
     draw_outcomes,
+    fused_channels,
+    with_readout_flips,
 )
 from qdca_core.ir import Array, Batch
 
 MOST_QUBITS = 11  # each one more takes four times the time and memory
 
-_PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-_PAULI_PAIRS = np.array([np.kron(a, b) for a, b in product(_PAULIS, repeat=2)])
-_TIMES_X = [1, 0, 3, 2]
-
 
 class EmulatedBackend(DeviceBackend):
     noise_description = "emulated: depolarizing gates and readout flips, no decay or crosstalk"
 
-    def __init__(self, device: str, options: DeviceOptions) -> None:
-        profile = offline_profile(arn_of(device), options.calibration)
+    def __init__(self, device: str, options: DeviceOptions, profile: Profile | None = None) -> None:
+        profile = profile or offline_profile(arn_of(device), options.calibration)
         if profile is None:
             raise InputError(f"there is no built-in profile of {device}; add calibration=FILE")
         if not profile.is_qpu:
@@ -48,7 +45,7 @@ class EmulatedBackend(DeviceBackend):
         self._profile = profile = profile.debiased() if options.debias else profile
         self.options = options
         self.calibration, self.min_fidelity = profile.calibration, options.min_fidelity
-        self.checks_placed_circuits = bool(options.calibration)
+        self.checks_placed_circuits = not (profile.calibration and profile.calibration.nominal)
         self.capabilities = replace(
             profile.capabilities,
             seedable=True,
@@ -79,64 +76,27 @@ class EmulatedBackend(DeviceBackend):
 
 def noisy_probabilities(program: Program, calibration: Calibration) -> Array:
     """The chance of each reading of `program.qubits`, the first the least significant bit."""
-    width = max(2, len(program.qubits))  # with a spare wire if need be, every channel is on two
+    wire = {qubit: k for k, qubit in enumerate(program.qubits)}
+    gates = (
+        # A Braket gate's first qubit is its most significant.
+        NoisyGate(
+            _matrix(name, len(qubits), angles),
+            tuple(wire[qubit] for qubit in reversed(qubits)),
+            calibration.pauli_error(qubits),
+        )
+        for name, qubits, angles in program.gates
+    )
+    width = max(2, len(wire))  # with a spare wire if need be, every channel is on two
     density = np.zeros((2,) * 2 * width, complex)
     density.flat[0] = 1
-    for wires, kraus in _channels(program, calibration, width):
+    for kraus, wires in fused_channels(gates, width):
         # As DensityMatrixSimulation does, but it spends ten times as long on this sum.
-        flat = kraus.reshape(-1, 16)
+        flat, axes = kraus.reshape(-1, 16), [width - 1 - k for k in reversed(wires)]
         superoperator = (flat.T @ flat.conj()).reshape(4, 4, 4, 4).swapaxes(1, 2)
-        density = multiply_matrix(density, superoperator, (*wires, *(w + width for w in wires)))
-    chances: Array = density.reshape(1 << width, -1).diagonal().real.clip(0)
-    return chances[: 1 << len(program.qubits)]
-
-
-@dataclass
-class _Run:
-    """One-qubit gates in a row. Depolarizing noise commutes with them, so it adds up."""
-
-    matrix: Array = field(default_factory=lambda: _PAULIS[0])
-    intact: float = 1.0
-    flip: float = 0.0
-
-    def pauli_chances(self) -> Array:
-        chances = np.full(4, (1 - self.intact) / 4)
-        chances[0] += self.intact
-        mixed: Array = (1 - self.flip) * chances + self.flip * chances[_TIMES_X]
-        return mixed
-
-
-def _channel(
-    wires: tuple[int, ...], a: _Run, b: _Run, gate: Array = _PAULI_PAIRS[0], error: float = 0
-) -> tuple[tuple[int, ...], Array]:
-    """A run on each of two wires, their noise, then `gate` and its own chance of an `error`."""
-    scrambled = error * 16 / 15
-    chances = (1 - scrambled) * np.outer(a.pauli_chances(), b.pauli_chances()) + scrambled / 16
-    runs = (a.matrix[:, None, :, None] * b.matrix[None, :, None, :]).reshape(4, 4)
-    return wires, np.sqrt(chances).reshape(16, 1, 1) * (gate @ _PAULI_PAIRS @ runs)
-
-
-def _channels(
-    program: Program, calibration: Calibration, width: int
-) -> Iterator[tuple[tuple[int, ...], Array]]:
-    wire = {qubit: width - 1 - k for k, qubit in enumerate(program.qubits)}  # wire 0 is the top bit
-    runs = [_Run() for _ in range(width)]
-    for name, qubits, angles in program.gates:
-        matrix = _matrix(name, len(qubits), angles)
-        if len(qubits) == 1:
-            run = runs[wire[qubits[0]]]
-            run.matrix = matrix @ run.matrix
-            run.intact *= 1 - calibration.pauli_error(qubits) * 4 / 3
-        else:
-            a, b = (wire[qubit] for qubit in qubits)
-            yield _channel((a, b), runs[a], runs[b], matrix, calibration.pauli_error(qubits))
-            runs[a], runs[b] = _Run(), _Run()
-    for qubit in program.measured:
-        runs[wire[qubit]].flip = calibration.readout_errors[qubit]
-    for a in range(0, width, 2):
-        b = (a + 1) % width
-        yield _channel((a, b), runs[a], runs[b])
-        runs[a] = _Run()
+        density = multiply_matrix(density, superoperator, (*axes, *(k + width for k in axes)))
+    chances: Array = density.reshape(1 << width, -1).diagonal().real.clip(0)[: 1 << len(wire)]
+    flips = {wire[qubit]: calibration.readout_errors[qubit] for qubit in program.measured}
+    return with_readout_flips(chances, flips)
 
 
 @lru_cache(maxsize=4096)

@@ -39,10 +39,10 @@ _ENDED = frozenset({"COMPLETED", "FAILED", "CANCELLED"})
 class Service:
     """One device, with the credentials that boto3 finds."""
 
-    def __init__(self, arn: str, region: str, bucket: str | None) -> None:
+    def __init__(self, arn: str, region: str, bucket: str | None, session: Any = None) -> None:
         self._arn = arn
         with _explained("reach AWS"):
-            session = boto3.Session(region_name=region)
+            session = session or boto3.Session(region_name=region)
             retrying = Config(retries={"mode": "standard", "total_max_attempts": _ATTEMPTS})
             self._reader = AwsSession(session, config=retrying, default_bucket=bucket)
             # After a 5xx or a lost reply the task may exist, and botocore would send it again.

@@ -2,8 +2,16 @@
 
 from typing import Any
 
-from qdca_core.api.plugin import Backend, DeviceFamily
-from qdca_qiskit.ibm.options import FakeOptions, RuntimeOptions
+from qdca_core.api.plugin import Backend, DeviceFamily, ObjectFamily
+from qdca_qiskit.ibm.options import (
+    FAKE,
+    IBM_BACKEND,
+    IBM_SAMPLERS,
+    ChipOptions,
+    FakeOptions,
+    JobOptions,
+    RuntimeOptions,
+)
 
 
 def _fake(device: str, options: FakeOptions) -> Backend[Any]:
@@ -18,6 +26,27 @@ def _runtime(device: str, options: RuntimeOptions) -> Backend[Any]:
 
     return RuntimeDevice(device, options)
 
+
+def _adopt(given: object, options: ChipOptions) -> Backend[Any]:
+    from qdca_qiskit.ibm.objects import adopt
+
+    return adopt(given, options)
+
+
+def _is_local(given: object) -> bool:
+    from qdca_qiskit.ibm.objects import is_local
+
+    return is_local(given)
+
+
+OBJECTS = [
+    ObjectFamily(types=types, create=_adopt, options=options, is_local=_is_local)
+    for types, options in (
+        (("qiskit.providers:BackendV2", "qiskit.primitives:BaseSamplerV2"), ChipOptions),
+        ((FAKE,), FakeOptions),
+        ((IBM_BACKEND, *IBM_SAMPLERS), JobOptions),
+    )
+]
 
 _RUNTIME = {"qiskit": "qiskit", "qiskit_ibm_runtime": "qiskit-ibm-runtime"}
 

@@ -103,7 +103,9 @@ class Chip:
         return error_free_share(self.calibration, gates, read)
 
     def _translated(self, segment: Segment, level: int) -> QuantumCircuit:
-        circuit = QuantumCircuit(len(self.calibration.neighbours))
+        # A simulator with no layout may hold every qubit of a circuit, idle ones too.
+        whole = not self.calibration.all_to_all
+        circuit = QuantumCircuit(self.target.num_qubits if whole else max(segment.last) + 1)
         wires = circuit.qubits
 
         def rotate(qubit: int, rotation: Rotation) -> None:
@@ -162,3 +164,10 @@ def sampled_outcomes(data: Any, shots: int | None = None) -> Outcomes:
     """From a sampler's result for one circuit, keeping at most `shots` of them."""
     bits = [data[name].to_bool_array(order="little") for name in ("row", "reject") if name in data]
     return Outcomes.from_bits(np.hstack(bits)[:shots])
+
+
+def counted(counts: dict[str, int]) -> Outcomes:
+    """From a backend's counts, whose keys are our outcomes in binary, register by register."""
+    pairs = sorted((int(key.replace(" ", ""), 2), count) for key, count in counts.items())
+    values, frequencies = zip(*pairs, strict=True)
+    return Outcomes(np.array(values), np.array(frequencies))

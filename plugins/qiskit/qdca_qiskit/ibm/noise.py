@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.quantum_info import Kraus
 from qiskit.transpiler import Target
@@ -18,7 +17,7 @@ from qiskit_aer.noise.device import basic_device_gate_errors
 
 from qdca_core.api.plugin import JobFailedError, Outcomes
 from qdca_core.ir import Qubits
-from qdca_qiskit.ibm.chip import Chip, placed
+from qdca_qiskit.ibm.chip import Chip, counted, placed
 
 
 def simulate(
@@ -29,13 +28,7 @@ def simulate(
     job = AerSimulator().run(circuits, shots=shots, seed_simulator=seed, noise_model=noise)
     if not (result := job.result()).success:
         raise JobFailedError(f"Aer reports {result.status}")
-    return [counted(result.data(k)["counts"]) for k in range(len(circuits))]
-
-
-def counted(counts: dict[str, int]) -> Outcomes:
-    """Qiskit's keys are the classical bits as one number, `row` lowest, which is our outcome."""
-    values, frequencies = np.array(sorted((int(key, 16), n) for key, n in counts.items())).T
-    return Outcomes(values, frequencies)
+    return [counted(result.get_counts(k)) for k in range(len(circuits))]
 
 
 @lru_cache(maxsize=256)

@@ -8,6 +8,11 @@ from qdca_core.api.plugin import DEFAULT_MIN_FIDELITY, Options
 
 DEFAULT_OPTIMIZATION_LEVEL = 2
 
+# Classes by name, as Qiskit Runtime need not be installed.
+IBM_BACKEND = "qiskit_ibm_runtime:IBMBackend"
+IBM_SAMPLERS = ("qiskit_ibm_runtime:SamplerV2", "qiskit_ibm_runtime.server_side:SamplerV2")
+FAKE = "qiskit_ibm_runtime.fake_provider.fake_backend:FakeBackendV2"
+
 
 class ChipOptions(Options):
     optimization_level: int = Field(
@@ -24,7 +29,7 @@ class FakeOptions(ChipOptions):
     )
 
 
-class RuntimeOptions(FakeOptions):
+class JobOptions(FakeOptions):
     max_cost: float | None = Field(
         None, ge=0, description="The most that one run may spend, in US dollars."
     )
@@ -33,5 +38,8 @@ class RuntimeOptions(FakeOptions):
         False, description="Pulses on idle qubits: true for IBM's default, or a sequence's name."
     )
     timeout: float = Field(86400, ge=0, description="Seconds to wait for one job.")
+
+
+class RuntimeOptions(JobOptions):
     account: str | None = Field(None, description="The name of a saved Qiskit Runtime account.")
     instance: str | None = Field(None, description="The instance to use, by CRN or name.")

@@ -31,7 +31,7 @@ from qdca_core.api.plugin import (
 from qdca_core.ir import Batch
 from qdca_qiskit.ibm.chip import Chip, sampled_outcomes
 from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot, time_limit
-from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, RuntimeOptions
+from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, JobOptions
 
 _FORBIDDEN = 403
 _POLL_SECONDS = 2
@@ -45,7 +45,7 @@ class RuntimeDevice(IBMDevice):
     find_delay = 900  # as long as the SDK lets a submission be under way
     may_duplicate = True
 
-    def __init__(self, device: str, options: RuntimeOptions, sampler: Any = None) -> None:
+    def __init__(self, device: str, options: JobOptions, sampler: Any = None) -> None:
         """A user's own `sampler` brings its backend, its session and its options."""
         self._device, self._options, self._given = device, options, sampler
         self.max_cost = options.max_cost
@@ -161,7 +161,8 @@ class RuntimeDevice(IBMDevice):
         if self._given:
             return self._given.backend().service
         try:
-            return QiskitRuntimeService(name=self._options.account, instance=self._options.instance)
+            chosen = self._options.model_dump()
+            return QiskitRuntimeService(name=chosen["account"], instance=chosen["instance"])
         except (QiskitError, ValueError) as error:
             raise BackendError(
                 f"cannot sign in to IBM Quantum: {error}. Save an account with "
