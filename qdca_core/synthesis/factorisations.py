@@ -102,9 +102,20 @@ def demultiplex(first: Array, second: Array) -> tuple[Array, Array, Array]:
     """
     after, angles = map(np.array, zip(*map(_planes, first @ second.mT), strict=True))
     angles[:, 0] *= _make_special(after)
-    rows = after.mT @ second
-    turned = (rows[:, ::2] + 1j * rows[:, 1::2]) * np.exp(0.5j * angles)[:, :, None]
-    return np.stack([turned.real, turned.imag], axis=2).reshape(rows.shape), angles, after
+    return turned(after.mT @ second, angles / 2), angles, after
+
+
+def turned(stack: Array, angles: Array) -> Array:
+    """The stack with each pair of neighbouring rows rotated by its entry of `angles`."""
+    pairs = (stack[:, ::2] + 1j * stack[:, 1::2]) * np.exp(1j * angles).reshape(len(stack), -1, 1)
+    return np.stack([pairs.real, pairs.imag], axis=2).reshape(stack.shape)
+
+
+def eigenbases(stack: Array) -> Array:
+    """For each symmetric matrix, its eigenvectors by descending eigenvalue, as a rotation."""
+    bases: Array = np.linalg.eigh(stack).eigenvectors[..., ::-1]
+    _make_special(bases)
+    return bases
 
 
 def _planes(matrix: Array) -> tuple[Array, Array]:

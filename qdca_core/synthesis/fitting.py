@@ -1,6 +1,6 @@
 """Fitting a short circuit to a small matrix, by Levenberg-Marquardt.
 
-A noisy device does better with 18 two-qubit gates that are 98% right than with 40 exact ones. Only
+A noisy device does better with 18 two-qubit gates that are 98% right than with 38 exact ones. Only
 the kept branch K of the circuit is fitted, and no measurement sees the phase of a row, so the fit
 minimises |(P K - T) W| over the gates and the row phases P. T is the scaled matrix, and W weights
 its columns so that the square of that norm approximates the fit's error.

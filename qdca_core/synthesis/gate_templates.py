@@ -30,11 +30,15 @@ class RotationChain:
         return len(self.flips)
 
     def emit(self, angles: Array, gates: list[Operation]) -> None:
-        first, *rest = (self.rotation(self.target, angle) for angle in angles.tolist())
-        links = {control: CX(control, self.target) for control in set(self.flips)}
-        gates.append(first)
-        for control, turn in zip(self.flips, rest, strict=True):
-            gates += links[control], turn
+        first, *rest = angles.tolist()
+        gates.append(self.rotation(self.target, first))
+        for link, angle in zip(self._links, rest, strict=True):
+            gates += link, self.rotation(self.target, angle)
+
+    @cached_property
+    def _links(self) -> list[CX]:
+        distinct = {control: CX(control, self.target) for control in set(self.flips)}
+        return [distinct[control] for control in self.flips]
 
 
 @dataclass(frozen=True, eq=False)

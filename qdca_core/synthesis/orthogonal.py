@@ -9,6 +9,7 @@ Each template takes a stack of matrices, one per state of `controls`. Square one
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -113,58 +114,116 @@ def _rotation(targets: Qubits, controls: Qubits) -> Template:
     if len(targets) == 1:
         turn = multiplexor(RY, targets[0], controls)
         return Template((turn,), lambda stack: [2 * np.arctan2(stack[:, 1, 0], stack[:, 0, 0])])
-    return Template((*_enter_magic(targets), _in_magic(targets, controls), *_leave_magic(targets)))
+    return Template(
+        (*_enter_magic(targets), _in_magic(targets, controls, False), *_leave_magic(targets)),
+        lambda stack: [_Rotations.of(stack)],
+    )
+
+
+class _Rotations(NamedTuple):
+    """The data of a template in the magic basis."""
+
+    stack: Array
+    remainder: Array
+    """Filled in by a template that is `up_to_diagonal`: the angle by which each pair of rows of
+    the stack has yet to be turned. In the magic basis that is a diagonal."""
+
+    @classmethod
+    def of(cls, stack: Array) -> Self:
+        return cls(stack, np.zeros(len(stack) * stack.shape[1] // 2))
+
+    def halves(self) -> tuple[Array, Array]:
+        """The matrices for the last control's 0, and for its 1."""
+        return self.stack[: len(self.stack) // 2], self.stack[len(self.stack) // 2 :]
 
 
 @cache
-def _in_magic(targets: Qubits, controls: Qubits) -> Template:
+def _in_magic(targets: Qubits, controls: Qubits, up_to_diagonal: bool) -> Template:
     """The cheaper of removing a target and removing a control."""
-    options = [(_two_targets if len(targets) == 2 else _split_top_target)(targets, controls)]
+    if len(targets) == 2 and not controls:
+        return _two_qubits(targets)
+    if len(targets) == 2 and up_to_diagonal:
+        return _split_with_two_cx(targets, controls)
+    options = [_split_top_target(targets, controls, up_to_diagonal)] if len(targets) > 2 else []
     if controls:
-        options.append(_split_last_control(targets, controls))
+        options.append(_split_last_control(targets, controls, up_to_diagonal))
     return min(options, key=lambda option: option.two_qubit_gates)
 
 
-def _two_targets(targets: Qubits, controls: Qubits) -> Template:
-    """Multiplexed ZYZ rotations of each qubit. The angles absorb each chain's omitted last CX."""
+def _two_qubits(targets: Qubits) -> Template:
+    """One rotation of two qubits, which is ZYZ angles on each."""
 
-    def split(stack: Array) -> Iterator[Array]:
-        local, signs = _MAGIC @ stack @ _MAGIC.conj().T, last_control_signs(len(stack))
-        local[signs < 0] = local[signs < 0, ::-1]
-        factors = np.array(factorisations.kronecker_factors(local))
-        angles = factorisations.euler_angles(factors[..., 0, 0], factors[..., 1, 0])
-        angles[1] *= signs
-        yield from gray_angles(angles).reshape(6, -1)
+    def split(data: _Rotations) -> Array:
+        factors = np.array(_local_factors(data.stack))
+        return factorisations.euler_angles(factors[..., 0, 0], factors[..., 1, 0]).reshape(6, 1)
 
-    flips = gray_flips(controls)
-    chains = (RotationChain(axis, qubit, flips) for axis in (RZ, RY, RZ) for qubit in targets)
-    return Template(tuple(chains), split)
+    turns = (RotationChain(axis, qubit, ()) for axis in (RZ, RY, RZ) for qubit in targets)
+    return Template(tuple(turns), split)
 
 
-def _split_top_target(targets: Qubits, controls: Qubits) -> Template:
+def _local_factors(stack: Array) -> tuple[Array, Array]:
+    """What each rotation of two qubits does to the low and the high one, in the magic basis."""
+    return factorisations.kronecker_factors(_MAGIC @ stack @ _MAGIC.conj().T)
+
+
+def _split_top_target(targets: Qubits, controls: Qubits, up_to_diagonal: bool) -> Template:
     """The cosine-sine decomposition. The multiplexed RY's last CZ is absorbed into `after`."""
 
-    def split(stack: Array) -> tuple[Array, ...]:
-        before, angles, after = factorisations.split_rotations(stack)
-        after[:, 1] *= last_control_signs(angles.size).reshape(len(stack), 1, -1)
-        return _unpaired(before), 2 * angles.ravel(), _unpaired(after)
+    def split(data: _Rotations) -> tuple[_Rotations | Array, ...]:
+        before, angles, after = factorisations.split_rotations(data.stack)
+        after[:, 1] *= last_control_signs(angles.size).reshape(len(after), 1, -1)
+        last = _Rotations(_unpaired(after), data.remainder)
+        return _Rotations.of(_unpaired(before)), 2 * angles.ravel(), last
 
     lower, top = targets[:-1], targets[-1]
-    side, middle = _in_magic(lower, (top, *controls)), open_multiplexor(top, (*lower, *controls))
-    return Template((side, *_leave_magic(lower), middle, *_enter_magic(lower), side), split)
+    first, last = (_in_magic(lower, (top, *controls), loose) for loose in (False, up_to_diagonal))
+    middle = open_multiplexor(top, (*lower, *controls))
+    return Template((first, *_leave_magic(lower), middle, *_enter_magic(lower), last), split)
 
 
-def _split_last_control(targets: Qubits, controls: Qubits) -> Template:
-    """Demultiplex the last control. In the magic basis the middle factor is two chains of RZ."""
+def _split_last_control(targets: Qubits, controls: Qubits, up_to_diagonal: bool) -> Template:
+    """Demultiplex the last control. In the magic basis the middle factor is two chains of RZ.
 
-    def split(stack: Array) -> tuple[Array, ...]:
-        half = len(stack) // 2
-        before, angles, after = factorisations.demultiplex(stack[:half], stack[half:])
+    As that is diagonal, the first factor need only be right up to a diagonal, which the last
+    absorbs. Parts are emitted in order, so by then the first has filled in its remainder.
+    """
+
+    def split(data: _Rotations) -> Iterator[_Rotations | Array]:
+        before, angles, after = factorisations.demultiplex(*data.halves())
         even, odd = gray_angles(angles.reshape(-1, 2).T / 2)
-        return before, even + odd, (even - odd)[::-1], after
+        yield from (first := _Rotations.of(before), even + odd, (even - odd)[::-1])
+        yield _absorbing(first, after, data.remainder)
 
-    last, rest = controls[-1], controls[:-1]
-    side = _in_magic(targets, rest)
-    chain = RotationChain(RZ, last, gray_flips((*targets[2:], *rest)))
-    low, high = CX(targets[0], last), CX(targets[1], last)
-    return Template((side, low, chain, low, high, chain, high, side), split)
+    control, rest = controls[-1], controls[:-1]
+    first, last = (_in_magic(targets, rest, loose) for loose in (True, up_to_diagonal))
+    chain = RotationChain(RZ, control, gray_flips((*targets[2:], *rest)))
+    low, high = CX(targets[0], control), CX(targets[1], control)
+    return Template((first, low, chain, low, high, chain, high, last), split)
+
+
+def _split_with_two_cx(targets: Qubits, controls: Qubits) -> Template:
+    """The same for two targets, up to a diagonal chosen so that the middle factor is two CZs.
+
+    This is Bergholm, Vartiainen, Mottonen and Salomaa's (2005) multiplexor on each qubit.
+    """
+
+    def split(data: _Rotations) -> Iterator[_Rotations]:
+        zero, one = data.halves()
+        low, high = _local_factors(zero @ one.mT)
+        # These make both factors of zero one^T traceless, so its eigenvalues are 1, 1, -1, -1.
+        a, b = np.pi / 4 - np.angle([low[:, 0, 0], high[:, 0, 0]]) / 2
+        angles = np.stack([a + b, a - b], axis=1).ravel()
+        data.remainder.reshape(-1, 2 * len(angles))[:] += np.concatenate([angles, -angles])
+        zero, one = factorisations.turned(zero, -angles), factorisations.turned(one, angles)
+        after = factorisations.eigenbases(zero @ one.mT)
+        yield (first := _Rotations.of(after.mT @ zero))
+        yield _absorbing(first, after, data.remainder)
+
+    control, side = controls[-1], _in_magic(targets, controls[:-1], True)
+    middle = H(control), CX(targets[0], control), CX(targets[1], control), H(control)
+    return Template((side, *middle, side), split)
+
+
+def _absorbing(first: _Rotations, after: Array, remainder: Array) -> _Rotations:
+    """`after`, preceded by what `first` left undone."""
+    return _Rotations(factorisations.turned(after.mT, -first.remainder).mT, remainder)

@@ -86,6 +86,14 @@ def test_unitaries_reach_gates(kind, real, rng, width):
     assert_expands(width, ir.Unitary(targets, unitary(kind, 1 << width, rng, real)), GATES_ONLY)
 
 
+@pytest.mark.parametrize("kind", UNITARY_KINDS)
+@pytest.mark.parametrize(("width", "count"), [(5, 32), (6, 4), (6, 8), (6, 16)])
+def test_real_isometries_wide_enough_to_pass_diagonals_along(kind, width, count):
+    columns = unitary(kind, 1 << width, np.random.default_rng(count), real=True)[:, :count]
+    actual = expanded_operator(width, ir.Isometry(tuple(range(width)), columns), GATES_ONLY)
+    assert_allclose(actual[:, :count], columns, rtol=0, atol=1e-10)
+
+
 @pytest.mark.parametrize("backend", ["gates", "matrices", "small matrices", "controlled matrices"])
 @pytest.mark.parametrize("kind", UNITARY_KINDS)
 @settings(max_examples=8)

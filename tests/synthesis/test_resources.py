@@ -24,7 +24,7 @@ def counted_gate_by_gate(circuit):
 
 @pytest.mark.parametrize(
     ("size", "clock_qubits", "qpe", "block_encoding"),
-    [(4, 3, 32, 8), (8, 4, 109, 41), (16, 5, 346, 176), (32, 5, 1033, 719), (64, 6, 3648, 2894)],
+    [(4, 3, 32, 8), (8, 4, 108, 40), (16, 5, 336, 166), (32, 5, 989, 675), (64, 6, 3460, 2706)],
 )
 def test_square_matrices(size, clock_qubits, qpe, block_encoding):
     rng = np.random.default_rng(size)
@@ -42,7 +42,7 @@ def test_square_matrices(size, clock_qubits, qpe, block_encoding):
 def test_thin_and_low_rank_matrices_pay_for_what_they_use():
     rng = np.random.default_rng(0)
     thin = rng.random((64, 4))
-    assert qdca.resources(thin, method="block-encoding").two_qubit_gates <= 218
+    assert qdca.resources(thin, method="block-encoding").two_qubit_gates <= 176
     low_rank = thin @ rng.random((4, 64))
     assert qdca.resources(low_rank, method="block-encoding").two_qubit_gates <= 515
 
