@@ -4,12 +4,13 @@ They are called directly, as LocalSimulator spends most of its time parsing Open
 """
 
 from collections.abc import Callable, Container
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from braket.circuits import Circuit
 from braket.default_simulator import DensityMatrixSimulation, gate_operations
-from braket.default_simulator.operation import GateOperation, KrausOperation
+from braket.default_simulator.linalg_utils import multiply_matrix
+from braket.default_simulator.operation import GateOperation
 from braket.default_simulator.simulation_strategies.single_operation_strategy import (
     apply_operations,
 )
@@ -50,19 +51,9 @@ class _Matrix(GateOperation):  # type: ignore[misc]
         return "unitary"
 
 
-class _Channel(KrausOperation):  # type: ignore[misc]
-    """The engine's own `Kraus` spends longer checking the operators than applying them."""
-
-    def __init__(self, kraus: Array, qubits: ir.Qubits) -> None:
-        self._kraus, self._qubits = kraus, qubits
-
-    @property
-    def targets(self) -> ir.Qubits:
-        return self._qubits[::-1]
-
-    @property
-    def matrices(self) -> list[Array]:
-        return list(self._kraus)
+class _Channel(NamedTuple):
+    superoperator: Array
+    targets: ir.Qubits
 
 
 def _padded(gate: Any) -> Any:
@@ -137,9 +128,21 @@ class LocalBackend(EngineBackend[Circuit]):
         return evolve
 
     def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
+        if gates and isinstance(gates[0], _Channel):
+            return _after_channels(gates, width)
         simulation = DensityMatrixSimulation(width, shots=0)
         simulation.evolve(gates)
         return reversed_bits(simulation.probabilities)
 
     def channel(self, kraus: Array, qubits: ir.Qubits) -> Any:
-        return _Channel(kraus, qubits)
+        flat, size = kraus.reshape(len(kraus), -1), kraus.shape[1]
+        return _Channel((flat.T @ flat.conj()).reshape((size,) * 4).swapaxes(1, 2), qubits[::-1])
+
+
+def _after_channels(channels: list[_Channel], width: int) -> Array:
+    """As DensityMatrixSimulation does it, which spends ten times as long on each superoperator."""
+    density = np.zeros((2,) * 2 * width, complex)
+    density.flat[0] = 1
+    for superoperator, targets in channels:
+        density = multiply_matrix(density, superoperator, (*targets, *(t + width for t in targets)))
+    return reversed_bits(density.reshape(1 << width, -1).diagonal().real.clip(0))
