@@ -31,9 +31,9 @@ def cirq_simulator(error, gate=cirq.CNOT, kind=cirq.DensityMatrixSimulator):
     return kind(noise=AfterGate(), seed=0)
 
 
-def pennylane_device(error):
+def pennylane_device(error, gate=qml.CNOT):
     model = qml.NoiseModel(
-        {qml.noise.op_eq(qml.CNOT): qml.noise.partial_wires(qml.DepolarizingChannel, error)}
+        {qml.noise.op_eq(gate): qml.noise.partial_wires(qml.DepolarizingChannel, error)}
     )
     return qml.add_noise(qml.device("default.mixed", seed=0), model)
 
@@ -68,6 +68,7 @@ NOISY = {
     "cirq, noise on CZ": lambda error: cirq_simulator(error, cirq.CZ),
     "qsim": lambda error: cirq_simulator(error, kind=qsimcirq.QSimSimulator),
     "pennylane": pennylane_device,
+    "pennylane, noise on CZ": lambda error: pennylane_device(error, qml.CZ),
     "braket": braket_simulator,
     "braket, noise on CZ": lambda error: braket_simulator(error, Gate.CZ),
 }

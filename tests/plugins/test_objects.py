@@ -104,6 +104,18 @@ def test_a_cirq_device_gets_its_own_gates_on_its_own_couplings():
     np.testing.assert_allclose(kept / kept.sum(), wanted / wanted.sum(), atol=0.015)
 
 
+def test_a_sampler_on_a_cirq_device_conforms():
+    backend = qdca.load_backend(cirq.Simulator(seed=0), device=own_objects.grid_device())
+    assert run_suite(backend, only=["contract", "gates"], seed=0).passed
+
+
+def test_a_cirq_gate_set_is_kept_to():
+    gateset = cirq.SqrtIswapTargetGateset()
+    backend = qdca.load_backend(cirq.Simulator(seed=0), gateset=gateset)
+    assert gateset.validate(qdca.circuit(X, DIRECTION, backend, method="block-encoding"))
+    assert fidelity(backend) > 0.98
+
+
 def test_googles_virtual_engine_is_local_and_noisy():
     assert 0.75 < fidelity(own_objects.virtual_engine(), 1000) < 0.985
 

@@ -1,6 +1,5 @@
 """A user's own `cirq.Sampler` as a backend."""
 
-from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import cirq
@@ -8,7 +7,7 @@ import numpy as np
 
 from qdca_cirq.lowering import GATES, measurement
 from qdca_cirq.options import QsimOptions, SamplerOptions
-from qdca_cirq.placement import PlacedBody, Placer
+from qdca_cirq.placement import Placer
 from qdca_cirq.simulator import CirqBackend
 from qdca_core import ir
 from qdca_core.api.plugin import (
@@ -16,6 +15,7 @@ from qdca_core.api.plugin import (
     InputError,
     Outcomes,
     ShotBackend,
+    as_batch,
     imported_class,
     object_name,
 )
@@ -42,7 +42,8 @@ def adopt(sampler: cirq.Sampler, options: SamplerOptions) -> Backend[cirq.Circui
             )
         gateset = options.gateset or (None if device else _noisy_gateset(noise))
         ideal = is_local(sampler) and noise == cirq.NO_NOISE
-        backend = SamplerBackend(sampler, Placer(device, gateset), is_local(sampler), not ideal)
+        placer = Placer(device, gateset) if gateset or (device and device.metadata) else None
+        backend = SamplerBackend(sampler, placer, noisy=not ideal)
     # Other noise models, and devices, do not show their parameters.
     described = noise == cirq.NO_NOISE or type(noise) is cirq.ConstantQubitNoiseModel
     known = _is_simulator(sampler) and described and not device
@@ -108,27 +109,25 @@ class SamplerBackend(ShotBackend[cirq.Circuit]):
     emitters: ClassVar = {kind: GATES[kind] for kind in ir.GATES}
     packages = ("cirq-core",)
 
-    def __init__(self, sampler: cirq.Sampler, placer: Placer, local: bool, noisy: bool) -> None:
-        super().__init__(local=local, noisy=noisy, max_qubits=placer.qubits)
+    def __init__(self, sampler: cirq.Sampler, placer: Placer | None, noisy: bool) -> None:
+        qubits = len(placer.qubits) if placer and placer.qubits else None
+        super().__init__(local=is_local(sampler), noisy=noisy, max_qubits=qubits)
         self._sampler, self._placer = sampler, placer
-        self._last: tuple[ir.Circuit, PlacedBody] | None = None
 
     def lower(self, circuit: ir.Circuit) -> cirq.Circuit:
-        return self._whole((), circuit)
+        return self._circuits(as_batch(circuit))[0]
 
     def take_shots(self, batch: ir.Batch, seed: int) -> list[Outcomes]:
-        circuits = [self._whole(batch.preparation(k), batch.body) for k in range(len(batch))]
-        results = self._sampler.run_batch(circuits, repetitions=list(batch.shots))
+        results = self._sampler.run_batch(self._circuits(batch), repetitions=list(batch.shots))
         keys = [key for key in ("row", "reject") if getattr(batch.body.measure, key)]
         return [
             Outcomes.from_bits(np.hstack([result.measurements[key][:, ::-1] for key in keys]))
             for (result,) in results
         ]
 
-    def _whole(self, preparation: Iterable[ir.Operation], body: ir.Circuit) -> cirq.Circuit:
-        if self._last is None or self._last[0] is not body:
-            self._last = body, self._placer.body(self.emit(body.operations), body.num_qubits)
-        placed = self._last[1]
-        start = self._placer.preparation(self.emit(preparation), placed)
-        reading = measurement(body.measure).transform_qubits(placed.after)
-        return cirq.Circuit.from_moments(*start, *placed.circuit, reading)
+    def _circuits(self, batch: ir.Batch) -> list[cirq.Circuit]:
+        if self._placer:
+            return self._placer.circuits(batch)
+        ending = [*cirq.Circuit(self.emit(batch.body.operations)), measurement(batch.body.measure)]
+        starts = (cirq.Circuit(self.emit(batch.preparation(k))) for k in range(len(batch)))
+        return [cirq.Circuit.from_moments(*start, *ending) for start in starts]

@@ -3,6 +3,7 @@
 import inspect
 import json
 from abc import abstractmethod
+from collections.abc import Iterable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -76,17 +77,41 @@ class OwnDeviceBackend(_DeviceBackend):
         wires = len(device.wires) if device.wires else None
         super().__init__(local=is_local(device), noisy=not is_ideal(device), max_qubits=wires)
         self._device = device
+        self._uses_cz = self.local and self.capabilities.noisy and _noise_is_on_cz(device)
         self.spec = object_name(device, () if is_ideal(device) else None)
 
     def accepts(self, operation: ir.Operation) -> bool:
         allowed = isinstance(operation, ir.Gate) or not self.capabilities.noisy
         return allowed and super().accepts(operation)
 
+    def emit(self, operations: Iterable[ir.Operation]) -> list[Any]:
+        gates = super().emit(operations)
+        return [part for gate in gates for part in _with_cz(gate)] if self._uses_cz else gates
+
     def lower(self, circuit: ir.Circuit) -> Any:
         return _on_wires_of(self._device, [super().lower(circuit)])[0]
 
     def device(self, width: int, seed: int) -> Any:
         return self._device
+
+
+def _noise_is_on_cz(device: Any) -> bool:
+    """Whether the device puts more channels after a CZ than after a CNOT."""
+    if device.wires and len(device.wires) < 2:
+        return False
+    counts = [qml.counts(wires=(0, 1))]
+    pair = [qml.tape.QuantumScript([gate((0, 1))], counts, 1) for gate in (qml.CNOT, qml.CZ)]
+    cnot, cz = (
+        sum(isinstance(gate, qml.operation.Channel) for gate in processed[0].operations)
+        for processed, _ in (device.preprocess()[0]([t]) for t in _on_wires_of(device, pair))
+    )
+    return cz > cnot
+
+
+def _with_cz(gate: Any) -> list[Any]:
+    if not isinstance(gate, qml.CNOT):
+        return [gate]
+    return [qml.Hadamard(gate.wires[1]), qml.CZ(gate.wires), qml.Hadamard(gate.wires[1])]
 
 
 def _on_wires_of(device: Any, tapes: list[Any]) -> list[Any]:
