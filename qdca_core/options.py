@@ -127,6 +127,21 @@ class DivideOptions(Options):
         return self.model_dump(include=always_hashed) | self.model_dump(exclude_defaults=True)
 
 
+class SearchOptions(Options):
+    """How the adaptive strategy divides the matrix."""
+
+    model_config = ConfigDict(title="Circuit")
+
+    tile_rows: Count | Literal["all"] | None = None
+    """Rows per circuit, or all for one circuit. By default what suits the backend and the rank."""
+
+    @model_validator(mode="after")
+    def _can_rank(self) -> Self:
+        if self.tile_rows == 1:
+            raise InputError("tile_rows must be at least 2, or 'all'")
+        return self
+
+
 class MitigationOptions(Options):
     """What is done about a noisy backend's errors."""
 
@@ -154,7 +169,12 @@ class EndmemberOptions(FractionOptions):
     keep the anchors."""
 
 
-FACTOR_OPTIONS: tuple[type[Options], ...] = (DivideOptions, MitigationOptions, EndmemberOptions)
+FACTOR_OPTIONS: tuple[type[Options], ...] = (
+    DivideOptions,
+    SearchOptions,
+    MitigationOptions,
+    EndmemberOptions,
+)
 """The groups that `factor`, `qdca factor` and the estimator take."""
 
 

@@ -1,59 +1,43 @@
-"""The rows that selection has read."""
+"""The rows that the search has read, and their corners."""
 
 import numpy as np
 
-from qdca_core.anchoring.geometry import outside_cone
+from qdca_core.anchoring.geometry import exposing_slopes, extreme_rows, homogeneous
 from qdca_core.anchoring.oracle import Oracle
-from qdca_core.anchoring.rows import Matrix, dense, stacked
+from qdca_core.anchoring.tiles import Group
 from qdca_core.ir import Array
 
 
-class Pool:
-    """The candidates: `points[k]` is row `rows[k]`, scaled to sum 1."""
+class Candidates:
+    """The central rows of the groups that have been read. Positions among them never change."""
 
     def __init__(self, oracle: Oracle) -> None:
-        self._problem = problem = oracle.problem
-        self.read, self.scoring_rows = oracle.read, oracle.scoring_rows
-        self._named = np.zeros(problem.shape[0], bool)
-        self.rows = np.zeros(0, np.int64)
-        self._blocks = [problem.points(self.rows)]
+        self._oracle = oracle
+        self._positions: dict[int, int] = {}
+        self.groups: list[Group] = []
+        """For each candidate, the largest group of which it is the central row."""
+        self.rows = np.zeros(0, np.intp)
+        self.coordinates = oracle.coordinates(self.rows)
 
-    @property
-    def points(self) -> Matrix:
-        if len(self._blocks) > 1:
-            self._blocks = [stacked(self._blocks)]
-        return self._blocks[0]
+    def update(self, groups: list[Group]) -> None:
+        for group in groups:
+            if group.parent and group.central_row not in self._positions:
+                self._positions[group.central_row] = len(self.groups)
+                self.groups.append(group)
+        self.rows = np.fromiter(self._positions, np.intp)
+        self.coordinates = self._oracle.coordinates(self.rows)
 
-    @property
-    def complete(self) -> bool:
-        """Whether the samples have put every row forward."""
-        return int(np.count_nonzero(self._named)) == len(self._problem.live)
+    def corners(self, count: int, tolerance: float) -> list[int]:
+        """The positions of up to `count` corners, which stand out by more than `tolerance`."""
+        return extreme_rows(homogeneous(self.coordinates), count, tolerance)
 
-    def basis(self, positions: list[int]) -> Array:
-        return dense(self.points[positions])
-
-    def unread(self, rows: Array) -> Array:
-        """Those of `rows` that have not been candidates yet, in order."""
-        fresh: Array = rows[~self._named[rows]]
-        return fresh
-
-    def add(self, rows: Array) -> None:
-        """Make candidates of rows that samples named."""
-        rows = self.unread(rows)
-        self._named[rows] = True
-        self._keep(rows, self.read(rows))
-
-    def sift(self, rows: Array, basis: Array, tolerance: float) -> None:
-        """Like `add` for any number of rows: those inside the cone of `basis` are let go."""
-        rows, size = np.sort(self.unread(rows)), self._problem.rows.block_size
-        self._named[rows] = True
-        for start in range(0, len(rows), size):
-            part = rows[start : start + size]
-            points = self.read(part)
-            outside = np.flatnonzero(outside_cone(points, basis, tolerance))
-            self._keep(part[outside], points[outside])
-
-    def _keep(self, rows: Array, points: Matrix) -> None:
-        if len(rows):
-            self.rows = np.r_[self.rows, rows]
-            self._blocks.append(points)
+    def directions(self, anchors: list[int], missing: int, rng: np.random.Generator) -> Array:
+        """One for each anchor, on which only a better row passes it; then `missing` more."""
+        basis, d = homogeneous(self.coordinates[anchors]), self.coordinates.shape[1]
+        if not anchors:
+            return np.eye(d)
+        unspanned = np.linalg.svd(basis)[2][len(anchors) :][:missing, :-1]
+        random = rng.standard_normal((missing - len(unspanned), d))
+        directions = np.vstack([exposing_slopes(basis)[:, :-1], unspanned, random])
+        directions[~directions.any(axis=1)] = 1  # a lone anchor at the mean leads on none
+        return directions

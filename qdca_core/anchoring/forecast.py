@@ -1,58 +1,67 @@
-"""What a run will ask of a backend, worked out before anything is sent."""
+"""What a run will ask of a backend, from rehearsals on the reference. Nothing is sent."""
 
-import math
-from collections.abc import Iterator
+from typing import Any, Literal
 
 import numpy as np
 
-from qdca_core.anchoring import schedule
 from qdca_core.anchoring.problem import Problem
-from qdca_core.anchoring.strategies import load_strategy
-from qdca_core.anchoring.strategies.paper import paper_directions
-from qdca_core.backends.contract import Capabilities
-from qdca_core.devices import Quote
-from qdca_core.execution import ShotBudget
-from qdca_core.ir import Array
-from qdca_core.options import DEFAULT_STRATEGY
+from qdca_core.anchoring.search import find_anchors
+from qdca_core.backends.contract import Backend
+from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.devices import Quote, typical_error_free_share
+from qdca_core.execution import Runner, quote
+from qdca_core.ir import Array, DivideStep
+from qdca_core.options import DivideOptions
+from qdca_core.synthesis import divide_resources
 
-_USUAL_SWEEPS = 5
+_REHEARSALS = 5
 
 
-def expected_work(
+class _Rehearsal(ReferenceBackend):
+    """The reference under a device's limits, with as many random outcomes as its errors give."""
+
+    def __init__(self, device: Backend[Any], refusing: bool) -> None:
+        self._device, self._refusing, self.spec = device, refusing, device.name
+        self.capabilities, self.calibration = device.capabilities, device.calibration
+
+    def admit(self, step: DivideStep) -> None:
+        if self._refusing:
+            self._device.admit(step)
+
+    def kept_probabilities(self, step: DivideStep, directions: Array) -> Array:
+        ideal = super().kept_probabilities(step, directions)
+        if self.calibration is None:
+            return ideal
+        share = typical_error_free_share(self.calibration, divide_resources(step))
+        mixed: Array = share * ideal + (1 - share) / 2**step.compiled_qubits
+        return mixed
+
+
+def forecast(
     problem: Problem,
-    capabilities: Capabilities,
-    strategy: str = DEFAULT_STRATEGY,
-    max_shots: int | None = None,
-) -> Quote:
-    """The work of a typical run. Only the shots have a hard limit: `max_shots` or the ceiling."""
-    budget = ShotBudget.of(capabilities, max_shots)
-    if load_strategy(strategy).classical:
-        return Quote(0, 0, 0, 0.0)
-    batches = (_paper if strategy == "paper" else _adaptive)(problem, budget)
-    circuits, tasks, shots = np.sum([capabilities.tariff.quote(b)[:3] for b in batches], axis=0)
-    return Quote(circuits, tasks, shots, capabilities.cost(tasks, shots))
+    device: Backend[Any],
+    strategy: str,
+    options: DivideOptions,
+    max_shots: int | None,
+    tile_rows: int | Literal["all"] | None,
+    refusing: bool = True,
+) -> tuple[Quote, DivideStep | None]:
+    """The totals of the median rehearsal, and its first and largest step if it has any.
 
-
-def _adaptive(problem: Problem, budget: ShotBudget) -> Iterator[Array]:
-    """Sweeps grow to the shots that confirm an anchor, unless every row is read before that."""
-    n, rank = len(problem.live), problem.rank
-    yield schedule.opening(budget, n, rank)
-    # Aimed directions weigh the leading singular vectors by their inverse values.
-    values = problem.spectrum.values[:rank]
-    shots_per_hit = (1 + n / rank**2) * np.mean((values[0] / values) ** 2)
-    first, last = schedule.first_sweep_shots(n), schedule.DECISIVE_HITS * shots_per_hit
-    sweeps = max(1, math.ceil(math.log2(n / rank)))
-    plan, before = np.geomspace(first, max(first, last), _USUAL_SWEEPS)[:sweeps], budget.spent
-    for number, shots in enumerate(plan):
-        if not budget.exhausted:
-            yield schedule.sweep(budget, np.full(rank, shots), number)
-    if (held_back := plan.sum() - (budget.spent - before) / rank) > 0 and not budget.exhausted:
-        yield budget.grant(np.full(rank, held_back))
-
-
-def _paper(problem: Problem, budget: ShotBudget) -> Iterator[Array]:
-    n, m = problem.shape
-    wanted = np.full(paper_directions(problem.rank), math.log2(n + m) ** 2 * m)
-    for growth in (1, 1e2, 1e4):
-        if not budget.exhausted:
-            yield budget.grant(wanted * growth)
+    Unless `refusing`, circuits that the device would not admit are counted all the same.
+    """
+    runs = [
+        find_anchors(
+            problem,
+            Runner(_Rehearsal(device, refusing)),
+            strategy=strategy,
+            options=options,
+            max_shots=max_shots,
+            tile_rows=tile_rows,
+            rng=np.random.default_rng(seed),
+        ).submissions
+        for seed in range(_REHEARSALS)
+    ]
+    quotes = [quote(device, [[r.checked()[1] for r in sent] for sent in run]) for run in runs]
+    median = sorted(quotes, key=lambda totals: (totals.usd, totals.shots))[_REHEARSALS // 2]
+    return median, runs[0][0][0].step if runs[0] else None

@@ -1,6 +1,4 @@
-"""Corners of a set of points that each sum to 1, and directions that single them out."""
-
-from dataclasses import dataclass
+"""Corners of a set of points on a plane off the origin, and directions that single them out."""
 
 import numpy as np
 
@@ -11,19 +9,16 @@ from qdca_core.ir import Array
 EXACT = 1e-6
 """Relative distances under this are rounding error, single precision's included."""
 _TIE = 1e-9
+_SIGMAS = 3
+_POINTS_AT_ONCE = 1 << 14
 _MOST_SWAPS = 10  # per corner
 
 
-@dataclass(frozen=True)
-class Corners:
-    chosen: list[int]
-    """Positions among the points; fewer than were asked for if these explain the rest."""
-    off_span: float
-    """The furthest that a point lies from their span, relative to its norm."""
+def extreme_rows(points: Matrix, count: int, tolerance: float = 0.0) -> list[int]:
+    """The positions of up to `count` corners; fewer if they explain the rest within `tolerance`.
 
-
-def extreme_rows(points: Matrix, count: int) -> Corners:
-    """Up to `count` corners: successive projection, then cone residuals once the span is full."""
+    They come from successive projection, then from cone residuals once the span is full.
+    """
     squares = squared_norms(points)
     left, axes = squares.copy(), np.zeros((0, points.shape[1]))
     chosen: list[int] = []
@@ -34,25 +29,23 @@ def extreme_rows(points: Matrix, count: int) -> Corners:
             axis = axis - (axes @ axis) @ axes
         axes = np.vstack([axes, axis / np.linalg.norm(axis)])
         left -= (points @ axes[-1]) ** 2
-    off_span = float(np.sqrt((left / squares).max(initial=0)))
-    if len(chosen) == count:
-        return Corners(_grow_volume(points, chosen, squares), off_span)
+    if len(chosen) in (count, points.shape[1]):
+        chosen = _grow_volume(points, chosen, squares)
     while 0 < len(chosen) < count:
         basis = dense(points[chosen])
         weights, distances = cone_fit(points, basis)
         worst = _first_peak(distances / squares)
-        if distances[worst] <= EXACT**2 * squares[worst]:
+        if distances[worst] <= (EXACT**2 + tolerance**2) * squares[worst]:
             break
         reach = points @ (dense(points[[worst]])[0] - weights[worst] @ basis)
         reach[chosen] = -np.inf
         chosen.append(_largest(reach, squares))
-    return Corners(chosen, off_span)
+    return chosen
 
 
-def outside_cone(points: Matrix, basis: Array, tolerance: float) -> Array:
-    """Which points lie further from the cone of `basis` than `tolerance` times their norm."""
-    outside: Array = cone_fit(points, basis)[1] > tolerance**2 * squared_norms(points)
-    return outside
+def homogeneous(coordinates: Array) -> Array:
+    """With a last coordinate of 1, so that the points' hull is a section of their cone."""
+    return np.hstack([coordinates, np.ones((len(coordinates), 1))])
 
 
 def exposing_slopes(basis: Array) -> Array:
@@ -74,15 +67,27 @@ def exposing_slopes(basis: Array) -> Array:
     return slopes
 
 
-def doubts(points: Matrix, basis: Array) -> Array:
-    """For each row of `basis`, how strongly the points outside its cone blame that row.
+def any_beyond(points: Array, among: Array, corners: Array, noise: Array, ties: bool) -> bool:
+    """Whether one of `points` (n, d) for which `among` is true would be a better corner.
 
-    A corner that falls short leaves out points that are mostly made of it.
+    It must lie in the corners' span, and pass one of them by more than the `noise` (d,) explains.
+    With `ties`, a point outside their hull that is level with one counts too.
     """
-    weights = points @ exposing_slopes(basis).T
-    shortfall = np.maximum(-weights - EXACT, 0).sum(axis=1)
-    blame: Array = shortfall @ np.maximum(weights, 0) ** 2
-    return blame
+    basis = homogeneous(corners)
+    slopes, off_span = exposing_slopes(basis), np.linalg.svd(basis)[2][len(basis) :]
+    margins = np.maximum(_SIGMAS * np.linalg.norm(slopes[:, :-1] * noise, axis=1), EXACT / 2)
+    width = 2 * _SIGMAS * float(np.linalg.norm(noise)) + EXACT
+    for start in range(0, len(points), _POINTS_AT_ONCE):
+        part = slice(start, start + _POINTS_AT_ONCE)
+        weights = slopes[:, :-1] @ points[part].T + slopes[:, -1:]
+        near = np.flatnonzero((weights.max(axis=0) >= 1 - EXACT) & among[part])
+        weights, distances = weights[:, near], homogeneous(points[part][near]) @ off_span.T
+        beyond = (weights > 1 + margins[:, None]).any(axis=0)
+        if ties and len(basis) <= basis.shape[1]:
+            beyond |= weights.min(axis=0) < -0.5
+        if (beyond & (squared_norms(distances) <= width**2)).any():
+            return True
+    return False
 
 
 def _grow_volume(points: Matrix, chosen: list[int], squares: Array) -> list[int]:

@@ -1,21 +1,29 @@
-"""A look at evenly spread rows, for the data's noise and dimension."""
+"""Telling the data's noise from its signal."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from qdca_core.anchoring.checks import RowSizes
+from qdca_core.anchoring.geometry import EXACT
 from qdca_core.anchoring.operator import Operator
 from qdca_core.anchoring.rows import Rows, scaled, squared_norms
+from qdca_core.ir import Array
 
 _SURVEYED_ROWS = 1024
 _TOLERATED_NOISE = 0.03  # relative to a row
 _CLEARLY_PRESENT = 1e-5  # a singular value, relative to the largest
+_NOISE_EDGE = 1.5  # times the largest singular value of even noise; real noise is uneven
+_GAP, _GAP_TO_FEW = 2, 10  # from signal to noise; the latter where noise has under 3 dimensions
+_LOUDEST_NOISE = 0.3  # relative to a row
 
 
 @dataclass(frozen=True)
 class NoiseEstimate:
+    """From a look at evenly spread rows."""
+
     full_rank: bool
     """Whether these rows alone span as many dimensions as there are to be anchors."""
     noise_floor: float
@@ -41,3 +49,28 @@ class NoiseEstimate:
             full_rank=len(values) == rank and bool(values[-1] > _CLEARLY_PRESENT * values[0]),
             noise_floor=float(min(floor, np.quantile(masses, 0.9))),
         )
+
+
+def components_over_noise(
+    variances: Array, total: float, shape: tuple[int, int], most: int
+) -> tuple[int | None, float]:
+    """How many principal components precede noise alone, and the variance that noise stays under.
+
+    The count is None if it is over `most`, or if no gap leads down to an even spectrum. `variances`
+    and their `total` are relative to a row's squared norm; `shape` is the degrees of freedom.
+    """
+    for count in reversed(range(min(most + 1, len(variances), *shape))):
+        fewer, more = sorted(size - count for size in shape)
+        left = max(total - variances[:count].sum(), variances[count])
+        edge = left / fewer * (_NOISE_EDGE * (1 + math.sqrt(fewer / more))) ** 2  # Marchenko-Pastur
+        gap = (_GAP if fewer >= 3 else _GAP_TO_FEW) ** 2
+        parted = variances[count - 1] > gap * variances[count] if count else fewer >= 3
+        if parted and variances[count] < edge and left < _LOUDEST_NOISE**2:
+            return count, edge
+    return None, math.inf
+
+
+def outlier_threshold(residuals: Array, dimensions: int) -> float:
+    """The residual that noise in this many dimensions stays under, however many rows there are."""
+    typical = float(np.quantile(residuals, 0.9))
+    return max(typical * (1.5 + 2.5 / math.sqrt(max(dimensions, 1))), EXACT)

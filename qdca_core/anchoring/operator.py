@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from qdca_core.anchoring.rows import Rows
+from qdca_core.anchoring.rows import Rows, squared_norms
 from qdca_core.ir import Array, Spectrum
 
 _SPARE_VECTORS = 8
 _PASSES = 2
+_ROWS_AT_ONCE = 1 << 14
 _ROUNDING = 1e-12  # singular values this far below the rows' size are not in the data
 
 
@@ -33,20 +34,45 @@ class Operator:
         total = sum((factors * shares)[part] @ block for part, block in rows.blocks())
         return cls(rows, factors, shares, total / (shares @ shares))
 
-    def leading_vectors(self, count: int) -> tuple[Array, Array]:
+    def leading_vectors(
+        self, count: int, spare: int = _SPARE_VECTORS, passes: int = _PASSES
+    ) -> tuple[Array, Array]:
         """The largest singular values and their right vectors, by subspace iteration.
 
         They are exact if the rank is at most `count`, which separable data's is.
         """
         n, m = self.rows.shape
-        width = min(count + _SPARE_VECTORS, n, m)
+        width = min(count + spare, n, m)
         # A fixed start, because the operator depends on the matrix alone.
         image = np.random.default_rng(0).standard_normal((m, width))
-        for _ in range(1 if width == m else _PASSES):
+        for _ in range(1 if width == m else passes):
             vectors = np.linalg.qr(image).Q
             image = self._gram_times(vectors)
         vectors, squares, _ = np.linalg.svd(image, full_matrices=False)
         return np.sqrt(squares[:count]), vectors[:, :count]
+
+    def scores(self, count: int, norms: Array) -> tuple[Array, Array]:
+        """The rows on up to `count` leading vectors, and their squared distances from that span.
+
+        `norms` are those of the rows of X.
+        """
+        vectors = np.c_[self.leading_vectors(count, spare=1)[1], self.centre]
+        shift, n = self.centre @ vectors, self.rows.shape[0]
+        scores, along_centre = np.empty((n, len(shift) - 1)), np.empty(n)
+        for part, block in self.rows.blocks():
+            moved = self._moved(part, block @ vectors, shift)
+            scores[part], along_centre[part] = moved[:, :-1], moved[:, -1]
+        rotation = np.linalg.eigh(scores.T @ scores).eigenvectors[:, ::-1]
+        for start in range(0, n, _ROWS_AT_ONCE):
+            scores[start : start + _ROWS_AT_ONCE] @= rotation
+        # LAPACK's signs are arbitrary, and a resumed run must ask for the same circuits.
+        weights = np.random.default_rng(0).random(min(n, _ROWS_AT_ONCE)) - 0.5
+        scores *= np.where(weights @ scores[: len(weights)] < 0, -1, 1)
+        # |p - s c|^2 = |p|^2 - 2 s (p - s c).c - s^2 |c|^2
+        squares = (self.factors * norms) ** 2 - self.shares * (
+            2 * along_centre + self.shares * shift[-1]
+        )
+        return scores, np.maximum(squares - squared_norms(scores), 0)
 
     def spectrum(self, vectors: Array) -> Spectrum:
         """The operator on the span of the orthonormal `vectors`."""

@@ -1,15 +1,18 @@
 """A checked matrix and rank, and the operators that sample its rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
-from qdca_core.anchoring.geometry import EXACT, extreme_rows
+from qdca_core.anchoring.embedding import Embedding
+from qdca_core.anchoring.geometry import extreme_rows
 from qdca_core.anchoring.noise import NoiseEstimate
 from qdca_core.anchoring.operator import Operator
-from qdca_core.anchoring.rows import Matrix, Rows, reciprocal, scaled
+from qdca_core.anchoring.rows import Matrix, Rows, dense, reciprocal, scaled
+from qdca_core.anchoring.tiles import Group
+from qdca_core.anchoring.weights import Fit, fit_rows
 from qdca_core.errors import InputError
 from qdca_core.ir import Array, Spectrum
 from qdca_core.ir.divide import whole_number
@@ -21,11 +24,13 @@ _WHOLE_SPECTRUM = 1 << 22  # entries, up to which the paper's operator is not cu
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """What every strategy starts from. Indices are the caller's throughout."""
+    """What every strategy starts from. Row indices are the caller's throughout."""
 
     rows: Rows
     sizes: RowSizes
     rank: int
+    _trees: dict[int, Group] = field(default_factory=dict, init=False)
+    _fits: dict[tuple[int, ...], Fit] = field(default_factory=dict, init=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -48,42 +53,25 @@ class Problem:
         count = min(n, m) if n * m <= _WHOLE_SPECTRUM else self.rank + _SPARE_VALUES
         return operator.spectrum(operator.leading_vectors(count)[1])
 
-    @property
-    def spectrum(self) -> Spectrum:
-        """The default operator: the rows scaled and centred, cut to the leading vectors."""
-        return self._lifted[1]
-
-    @property
-    def mean(self) -> Array:
-        """The mean of the scaled rows."""
-        return self._centred.centre
-
-    def directions(self, slopes: Array, levels: Array) -> Array:
-        """Directions along which `spectrum` gives a scaled row p the value p @ slope - level."""
-        centre = self._lifted[0]
-        directions: Array = slopes + ((slopes @ centre - levels) / (1 - centre.sum()))[:, None]
-        return directions
-
     @cached_property
-    def _centred(self) -> Operator:
+    def embedding(self) -> Embedding:
         masses = self.sizes.masses
         factors = np.where(masses > 0, reciprocal(np.maximum(masses, self._noise.noise_floor)), 0)
-        return Operator.centred(self.rows, factors, self.sizes.sums)
+        operator = Operator.centred(self.rows, factors, self.sizes.sums)
+        return Embedding(operator, self.sizes, self.rank)
 
-    @cached_property
-    def _lifted(self) -> tuple[Array, Spectrum]:
-        """The centre, moved off the plane of the scaled rows, and the operator about it.
+    def tree(self, height: int) -> Group:
+        """The root of the tile tree. Runs on one problem share its tiles."""
+        if height not in self._trees:
+            self._trees[height] = Group(self.embedding, self.live, height)
+        return self._trees[height]
 
-        About the mean itself, an anchor that makes up half the data is never the largest
-        amplitude. From off the plane, a direction can measure rows from any level it likes.
-        """
-        operator, m = self._centred, self.shape[1]
-        values, vectors = operator.leading_vectors(self.rank - 1 + _SPARE_VALUES)
-        spread = values[0] / np.linalg.norm(operator.shares)
-        height = max(spread, EXACT * np.linalg.norm(operator.centre))
-        centre = operator.centre - height / np.sqrt(m)
-        span = np.linalg.qr(np.c_[np.ones(m), vectors]).Q
-        return centre, replace(operator, centre=centre).spectrum(span)
+    def fit(self, anchors: Array) -> Fit:
+        """Every row's weights on `anchors` in ascending order. The last fit is kept."""
+        if (key := tuple(sorted(anchors.tolist()))) not in self._fits:
+            self._fits.clear()
+            self._fits[key] = fit_rows(self.rows, dense(self.rows[np.array(key)]))
+        return self._fits[key]
 
     @cached_property
     def _noise(self) -> NoiseEstimate:
@@ -98,13 +86,13 @@ class Problem:
             return self.rank
         operator = Operator.uncentred(self.rows, reciprocal(self.sizes.masses))
         spectrum = operator.spectrum(operator.leading_vectors(self.rank)[1])
-        return len(extreme_rows(spectrum.left[self.live] * spectrum.values, self.rank).chosen)
+        return len(extreme_rows(spectrum.left[self.live] * spectrum.values, self.rank))
 
 
 def prepare(values: Matrix, rank: int, usable: Array | None = None) -> Problem:
     """Check the values and the rank. The matrix is neither copied nor changed."""
     rank = whole_number("rank", rank)
-    rows = Rows(values, usable)
+    rows = Rows(values, usable, compact=True)
     if 0 in rows.shape:
         raise InputError(f"the matrix is empty: {rows.shape[0]} x {rows.shape[1]}")
     problem = Problem(rows, measure(rows), rank)

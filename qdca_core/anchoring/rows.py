@@ -50,18 +50,49 @@ def reciprocal(values: Array) -> Array:
     return result
 
 
+def draw_by_size(sizes: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """`count` positions, with chances in proportion to `sizes` but at most 1, and those chances.
+
+    They are evenly spaced in order of size, so faint and bright rows each get their due.
+    """
+    if len(sizes) <= count:
+        return np.arange(len(sizes)), np.ones(len(sizes))
+    order = np.lexsort((rng.random(len(sizes)), -sizes.astype(np.float32)))
+    tails = np.cumsum(sizes[order][::-1])[::-1][:count]
+    chances = np.minimum(sizes[order] / (tails / np.arange(count, 0, -1)).min(), 1)
+    marks = np.searchsorted(np.cumsum(chances), np.arange(count) + rng.random())
+    drawn = np.unique(marks.clip(max=len(sizes) - 1))
+    return order[drawn], chances[drawn]
+
+
 class Rows:
     """The rows of `values` as float64, never all at once. Unusable rows read as zeros."""
 
-    def __init__(self, values: Matrix, usable: Array | None = None) -> None:
+    def __init__(self, values: Matrix, usable: Array | None = None, compact: bool = False) -> None:
         self.sparse = is_sparse(values)
         self._values: Matrix = scipy.sparse.csr_array(values) if self.sparse else np.asarray(values)
         self._usable = usable
+        self.columns: Array | None = None
+        """The caller's number for each column, if `compact` left out empty sparse columns."""
+        if compact and self.sparse and self._values.size:
+            self._drop_empty_columns()
         self.shape: tuple[int, int] = self._values.shape
-        width = self._values.size // max(
-            self.shape[0], 1
-        )  # a sparse array's size is its stored entries
-        self.block_size = max(_FEWEST_PER_BLOCK, _ENTRIES_PER_BLOCK // max(width, 32))
+        stored_per_row = self._values.size // max(self.shape[0], 1)
+        self.block_size = max(_FEWEST_PER_BLOCK, _ENTRIES_PER_BLOCK // max(stored_per_row, 32))
+
+    def _drop_empty_columns(self) -> None:
+        matrix, (n, m) = self._values, self._values.shape
+        used = (
+            np.unique(matrix.indices)
+            if m > matrix.nnz
+            else np.flatnonzero(np.bincount(matrix.indices))
+        )
+        if len(used) < m:
+            indices = np.searchsorted(used, matrix.indices)
+            self._values = scipy.sparse.csr_array(
+                (matrix.data, indices, matrix.indptr), (n, len(used))
+            )
+            self.columns = used
 
     def __getitem__(self, which: slice | Array) -> Matrix:
         """These rows. The result may be a view of the caller's data, so it is never written to."""

@@ -1,191 +1,134 @@
 """Choosing among candidates by how well they reconstruct a few hundred random rows."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from qdca_core.anchoring.candidates import Pool
-from qdca_core.anchoring.geometry import EXACT, extreme_rows
-from qdca_core.anchoring.nnls import cone_fit, fit_products
-from qdca_core.anchoring.oracle import SCORING_ROWS
-from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.candidates import Candidates
+from qdca_core.anchoring.geometry import EXACT, extreme_rows, homogeneous
+from qdca_core.anchoring.nnls import cone_fit
+from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.rows import Matrix, dense, scaled, squared_norms, stacked
-from qdca_core.anchoring.swaps import SwapForecast
+from qdca_core.anchoring.swaps import SwapSearch
+from qdca_core.anchoring.tiles import Group
 from qdca_core.ir import Array
 
 OUTLIERS = 0.0025
-"""The share of all rows that may be badly fitted at no cost."""
-_IGNORED = 0.01  # the same for the random rows, of which outliers may be more than their share
-_BRIGHTEST = 0.99  # rows count for no more than this quantile of the norms
-_MOST_WITNESSES = 400
-_STRIKING = 9  # times the typical squared error
+"""A group with at most this share of the rows cannot take an anchor from the bulk."""
+_UNSEEN = 0.02  # a group with a smaller share is too rare for the random rows to show
+_MISFIT = 9  # times the typical squared error
 _CORNER_ALLOWANCE = 1.1  # times the least error
 _CORNER_LOSS = 0.005  # of what the best anchors explain
-_MOST_RANKED = 8000  # divided by the rank
-_SHORTLIST = 4
-_LEAST_GAIN = 2e-3
-_MOST_PASSES = 6
-_AT_ONCE = 128  # candidates whose distances fit in the processor's cache
+_NEAR_TIE = 0.012  # of the squared error
+_ANCHOR_NOISE = 1.5  # a residual holds the anchors' noise besides the row's own
 
 
 class Scorer:
-    """Scores anchors by the squared sines of other rows' angles to their cone.
+    """Anchors go to the bulk while it has a component above its noise, and then to rare rows."""
 
-    A row counts in proportion to its norm: by the squared norm a few bright rows would decide
-    everything, and counted equally, faint rows would decide by their noise. Random rows stand
-    for the bulk. Badly fitted candidates stand for themselves, as witnesses to a rare material.
-    """
+    def __init__(self, oracle: Oracle, candidates: Candidates) -> None:
+        self._oracle, self._candidates, self._structure = oracle, candidates, oracle.structure
+        rows, points, chances = oracle.read_scoring_rows()
+        self._weights = oracle.row_weights[rows]
+        self._swaps = SwapSearch(_unit(points), self._weights / chances)
+        self._bulk_rank = min(self._structure.bulk_rank or oracle.rank, oracle.rank)
+        self._has_spare = self._bulk_rank < oracle.rank
+        self._points = oracle.read(candidates.rows[:0])
+        self._witnesses: set[Group | None] = set()
+        self.bulk: list[int] = []
+        """The anchors that the bulk has."""
+        self.surplus = 0
+        """How many of the last choice's anchors explain nothing but noise."""
+        self.worst_tolerated = math.inf
+        """A row with a larger weighted residual has a better claim to a spare anchor."""
 
-    def __init__(self, problem: Problem, pool: Pool, rng: np.random.Generator) -> None:
-        self._pool, norms = pool, problem.sizes.norms
-        self._worth = np.minimum(norms / np.quantile(norms[problem.live], _BRIGHTEST), 1)
-        drawn, chances = _draw_by_size(np.sqrt(self._worth[problem.live]), SCORING_ROWS, rng)
-        self._random = problem.live[drawn]
-        self._squares = self._worth[self._random] / chances
-        self._rows = scaled(_unit(pool.scoring_rows(self._random)), np.sqrt(self._squares))
-        self._witnesses = self._unexplained = np.zeros(0, np.int64)
-        self._striking = np.inf
-        self._excused = math.ceil(OUTLIERS * len(problem.live))
-        self._shrink = np.zeros(0)  # scales each candidate to length 1
-        self._cosines: dict[int, Array] = {}
-        self._used: dict[int, Array] = {}  # which rows give an anchor weight: a start for NNLS
-        self._products = np.zeros((0, len(drawn)))
+    def choose(self) -> tuple[list[int], float]:
+        """The positions of the best anchors so far, and the relative change in the bulk's error."""
+        self._take_new_candidates()
+        start = self.bulk or self._corners(self._bulk_rank)
+        start, _ = self._with_worst_explained(start, self._bulk_rank)
+        if not self._has_spare:
+            self._add_witnesses(start)
+        before, self.bulk = self._swaps.error(start), self._least_error(start)
+        change = abs(self._swaps.error(self.bulk) - before) / max(before, EXACT)
+        return self._with_spare_anchors() if self._has_spare else self.bulk, change
 
-    def choose(self, chosen: list[int]) -> tuple[list[int], float]:
-        """The best anchors now in the pool, and the relative change in error from `chosen`."""
-        self._catch_up(chosen)
-        before, chosen = self._error(chosen), self._improve(chosen)
-        # Rows just inside the true corners can fit a little better by averaging out noise. So
-        # where the corners do nearly as well, the data are separable, and the corners are right.
-        corners = extreme_rows(self._pool.points, len(chosen)).chosen
-        error = self._error(chosen)
+    def settle(self) -> list[int]:
+        """The final choice."""
+        anchors, _ = self.choose()
+        if self._structure.exact or self._structure.bulk_rank:
+            return anchors
+        unscored = 1 - len(self._weights) / len(self._oracle.live_rows)
+        return self._swaps.prefer_typical(anchors, _NEAR_TIE * math.sqrt(unscored))
+
+    def _with_spare_anchors(self) -> list[int]:
+        rank, threshold = self._oracle.rank, _ANCHOR_NOISE * self._structure.outlier_threshold
+        anchors, residuals = self._with_worst_explained(self.bulk, rank)
+        off_bulk = self._oracle.off_bulk(self._candidates.rows[anchors[len(self.bulk) :]])
+        # Rows in the bulk's span but outside its cone: it has more anchors than dimensions.
+        if more := int(np.count_nonzero((residuals > threshold) & ~off_bulk)):
+            start = self._corners(count := len(self.bulk) + more)
+            bulk = self._least_error(self._with_worst_explained(start, count)[0])
+            anchors, residuals = self._with_worst_explained(bulk, rank)
+        self.surplus = int(np.count_nonzero(residuals <= threshold))
+        self.worst_tolerated = max(threshold, 2 * residuals.min(initial=np.inf))
+        return anchors
+
+    def _least_error(self, start: list[int]) -> list[int]:
+        """Rows just inside the true corners can fit a little better by averaging out noise. So
+        where the corners do nearly as well, the data are separable and the corners are right."""
+        best = self._swaps.improve(start)
+        if not (self._structure.exact or self._structure.bulk_rank):
+            return best
+        corners, error = self._corners(len(best)), self._swaps.error(best)
         allowed = min(
             _CORNER_ALLOWANCE * error, math.sqrt(error**2 + _CORNER_LOSS * (1 - error**2))
         )
-        if len(corners) == len(chosen) and self._error(corners) <= allowed:
-            chosen = corners
-        misfit = self._fit(chosen)[1][len(self._random) :]
-        self._unexplained = self._witnesses[misfit > self._striking]
-        return chosen, abs(self._error(chosen) - before) / max(before, EXACT)
+        good = len(corners) == len(best) and self._swaps.error(corners) <= allowed + EXACT
+        return corners if good and len(best) > 1 else best
 
-    def misfit(self, rng: np.random.Generator) -> Array:
-        """One of the witnesses that the last choice left badly fitted, if any, as a 2-D array."""
-        return self._pool.basis(rng.permutation(self._unexplained)[:1].tolist())
+    def _corners(self, count: int) -> list[int]:
+        """Among the candidates that belong to the bulk, in the bulk's dimensions."""
+        candidates, rank = self._candidates, self._bulk_rank
+        inliers = np.flatnonzero(~self._oracle.off_bulk(candidates.rows))
+        points = homogeneous(candidates.coordinates[inliers, : rank - 1])
+        return [int(inliers[k]) for k in extreme_rows(points, count, self._structure.tolerance)]
 
-    def _error(self, chosen: list[int]) -> float:
-        return float(np.sqrt(self._total(self._fit(chosen)[1]) / self._squares.sum()))
+    def _with_worst_explained(self, anchors: list[int], count: int) -> tuple[list[int], Array]:
+        """`anchors` made up to `count`, and the weighted residual of each row as it was added."""
+        anchors, added = list(anchors), []
+        while len(anchors) < min(count, len(self._candidates.rows)):
+            residuals = np.sqrt(self._misfits(anchors))
+            residuals[anchors] = -1
+            anchors.append(int(residuals.argmax()))
+            added.append(residuals.max())
+        return anchors, np.array(added)
 
-    def _improve(self, chosen: list[int]) -> list[int]:
-        """Swap candidates in, one slot at a time, until no swap lowers the error."""
-        weights, distances = self._fit(chosen)
-        self._used = dict(zip(chosen, weights.T > 0, strict=True))
-        chosen, best, idle = list(chosen), self._total(distances), 0
-        for turn in range(_MOST_PASSES * len(chosen)):
-            slot, needed = turn % len(chosen), best * (1 - _LEAST_GAIN)
-            others = chosen[:slot] + chosen[slot + 1 :]
-            idle += 1
-            for candidate in self._promising(others, chosen[slot], needed):
-                weights, distances = self._fit(trial := [*others, candidate])
-                if (total := self._total(distances)) < needed:
-                    self._used = dict(zip(trial, weights.T > 0, strict=True))
-                    chosen[slot], best, needed, idle = candidate, total, total, 1
-            if idle == len(chosen):
-                break
-        return chosen
+    def _misfits(self, anchors: list[int]) -> Array:
+        """Each candidate's weighted squared sine to the cone of `anchors`."""
+        weights: Array = self._oracle.row_weights[self._candidates.rows]
+        return weights * cone_fit(self._points, dense(self._points[anchors]))[1]
 
-    def _catch_up(self, chosen: list[int]) -> None:
-        """Take in the pool's new rows, and call those that `chosen` fit badly as witnesses."""
-        points, rows = self._pool.points, self._pool.rows
-        self._shrink = squared_norms(points) ** -0.5
-        self._cosines.clear()
-        new = dense(_unit(points[len(self._products) :]) @ self._rows.T)
-        self._products = np.vstack([self._products, new])
-        if self._excused >= _MOST_WITNESSES:
+    def _take_new_candidates(self) -> None:
+        new = _unit(self._oracle.read(self._candidates.rows[self._points.shape[0] :]))
+        self._points = stacked([self._points, new])
+        self._swaps.set_candidates(self._points)
+
+    def _add_witnesses(self, anchors: list[int]) -> None:
+        """Score the central row of each small, badly fitted group, as often as it has rows."""
+        n, groups = len(self._oracle.live_rows), self._candidates.groups
+        sizes = np.array([len(group.rows) for group in groups])
+        small = np.flatnonzero((sizes > math.ceil(OUTLIERS * n)) & (sizes < _UNSEEN * n))
+        if n <= len(self._weights) or not len(small):
             return
-        sines = (self._fit(chosen)[1] / self._squares)[: len(self._random)]
-        self._striking = _STRIKING * np.median(sines * self._worth[self._random])
-        misfit = cone_fit(points, self._pool.basis(chosen))[1] * self._shrink**2 * self._worth[rows]
-        misfit[self._witnesses] = 0
-        count = min(
-            np.count_nonzero(misfit > self._striking), _MOST_WITNESSES - len(self._witnesses)
-        )
-        if len(called := np.argsort(-misfit, kind="stable")[:count]):
-            block = scaled(_unit(points[called]), np.sqrt(self._worth[rows[called]]))
-            self._rows, self._witnesses = (
-                stacked([self._rows, block]),
-                np.r_[self._witnesses, called],
-            )
-            self._used.clear()
-            self._squares = np.r_[self._squares, self._worth[rows[called]]]
-            self._products = np.hstack([self._products, self._products_with(block)])
-
-    def _fit(self, chosen: list[int]) -> tuple[Array, Array]:
-        gram = np.eye(len(chosen))
-        gram[:, :-1] = self._overlaps(chosen[:-1])[chosen]
-        gram[:-1, -1:] = gram[-1:, :-1].T
-        unknown = np.ones(len(self._squares), bool)
-        guess = np.reshape([self._used.get(k, unknown) for k in chosen], (-1, len(unknown))).T
-        return fit_products(gram, self._products[chosen].T, self._squares, guess)
-
-    def _overlaps(self, chosen: list[int]) -> Array:
-        """The cosines between every candidate and each of `chosen`."""
-        if new := [k for k in chosen if k not in self._cosines]:
-            self._cosines.update(
-                zip(new, self._products_with(_unit(self._pool.basis(new))).T, strict=True)
-            )
-        return np.reshape([self._cosines[k] for k in chosen], (-1, len(self._products))).T
-
-    def _products_with(self, rows: Matrix) -> Array:
-        products: Array = dense(self._pool.points @ rows.T) * self._shrink[:, None]
-        return products
-
-    def _total(self, distances: Array) -> Array:
-        """The sum along the last axis, less what outliers may account for."""
-        count = len(self._random)
-        total: Array = _sum_of_least(distances[..., :count], int(_IGNORED * count))
-        return total + _sum_of_least(distances[..., count:], self._excused)
-
-    def _promising(self, others: list[int], current: int, needed: Array) -> list[int]:
-        """The few candidates most likely to bring the total under `needed` beside `others`."""
-        forecast = SwapForecast(
-            self._products, self._squares, others, self._overlaps(others), *self._fit(others)
-        )
-        hopes = self._totals(forecast.bounds, np.arange(len(self._products)))
-        hopes[[*others, current]] = np.inf
-        count = min(np.count_nonzero(hopes < needed), _MOST_RANKED // (len(others) + 1))
-        rest = np.argsort(hopes, kind="stable")[:count]
-        order = np.argsort(self._totals(forecast.estimates, rest), kind="stable")
-        return [int(k) for k in rest[order[:_SHORTLIST]]]
-
-    def _totals(self, distances: Callable[[Array], Array], candidates: Array) -> Array:
-        parts = np.array_split(candidates, 1 + len(candidates) // _AT_ONCE)
-        return np.concatenate([self._total(distances(part)) for part in parts])
-
-
-def _sum_of_least(values: Array, dropped: int) -> Array:
-    """The sum along the last axis without the `dropped` largest."""
-    count = max(values.shape[-1] - dropped, 0)
-    if count:
-        values = np.partition(values, count - 1, axis=-1)
-    total: Array = values[..., :count].sum(axis=-1)
-    return total
+        typical = np.median(self._swaps.sines(anchors) * self._weights)
+        weights = self._oracle.row_weights[self._candidates.rows[small]]
+        misfits = weights * cone_fit(self._points[small], dense(self._points[anchors]))[1]
+        for k, weight, misfit in zip(small, weights, misfits, strict=True):
+            if misfit > _MISFIT * typical and not {groups[k], groups[k].parent} & self._witnesses:
+                self._witnesses.add(groups[k])
+                self._swaps.add_witness(int(k), weight * (sizes[k] - OUTLIERS * n))
 
 
 def _unit(points: Matrix) -> Matrix:
     return scaled(points, squared_norms(points) ** -0.5)
-
-
-def _draw_by_size(sizes: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """`count` positions, with chances in proportion to `sizes` but at most 1, and those chances.
-
-    They are evenly spaced in order of size, so faint and bright rows each get their due.
-    """
-    if len(sizes) <= count:
-        return np.arange(len(sizes)), np.ones(len(sizes))
-    order = np.lexsort((rng.random(len(sizes)), -sizes.astype(np.float32)))
-    tails = np.cumsum(sizes[order][::-1])[::-1][:count]
-    chances = np.minimum(sizes[order] / (tails / np.arange(count, 0, -1)).min(), 1)
-    marks = np.searchsorted(np.cumsum(chances), np.arange(count) + rng.random())
-    drawn = np.unique(marks.clip(max=len(sizes) - 1))
-    return order[drawn], chances[drawn]

@@ -1,17 +1,17 @@
 """Running a strategy on a problem."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
-from qdca_core import synthesis
-from qdca_core.anchoring.oracle import Oracle, Progress
+from qdca_core.anchoring.oracle import Oracle, Progress, SearchSettings
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.strategies import load_strategy
-from qdca_core.backends.contract import Backend
-from qdca_core.execution import Runner, ShotBudget
-from qdca_core.ir import Array, DivideStep
+from qdca_core.anchoring.verdicts import Verdict
+from qdca_core.errors import QDCAError
+from qdca_core.execution import Runner, SampleRequest
+from qdca_core.ir import Array
 from qdca_core.options import DEFAULT_STRATEGY, DivideOptions
 
 
@@ -21,26 +21,20 @@ class Anchoring:
 
     anchors: Array
     """`rank` distinct row indices, ascending."""
-    converged: bool
+    verdict: Verdict
+    notes: tuple[str, ...]
     shots: int
     kept: int
     circuits: int
     rows_checked: int
-    filled: int = 0
+    filled: int
     """How many anchors are mere placeholders, because the samples gave too few."""
+    submissions: list[list[SampleRequest]]
+    """What was asked of the backend, in order."""
 
-
-def divide_step(
-    problem: Problem,
-    backend: Backend[Any],
-    options: DivideOptions | None = None,
-    strategy: str = DEFAULT_STRATEGY,
-) -> DivideStep:
-    """The divide step that `find_anchors` runs."""
-    options = options or DivideOptions()
-    options.check_shape(problem.shape)
-    matrix = problem.spectrum if strategy == "adaptive" else problem.plain_spectrum
-    return synthesis.divide_step(matrix, options, noisy=backend.capabilities.noisy)
+    @property
+    def converged(self) -> bool:
+        return self.verdict.converged
 
 
 def find_anchors(
@@ -50,16 +44,33 @@ def find_anchors(
     strategy: str = DEFAULT_STRATEGY,
     options: DivideOptions | None = None,
     max_shots: int | None = None,
+    tile_rows: int | Literal["all"] | None = None,
     rng: np.random.Generator,
     progress: Progress | None = None,
 ) -> Anchoring:
     """Find `problem.rank` anchors. The same `rng` state and samples give the same run."""
-    chosen, budget = load_strategy(strategy), ShotBudget.of(runner.capabilities, max_shots)
-    options = options or DivideOptions()
-    oracle = Oracle(problem, runner, options, budget, rng, progress, chosen.classical)
+    chosen, rank = load_strategy(strategy), problem.rank
+    settings = SearchSettings(
+        options=options or DivideOptions(),
+        max_shots=max_shots,
+        tile_rows=tile_rows,
+        progress=progress,
+    )
+    oracle = Oracle(problem, runner, settings, rng, chosen.classical)
     selection = chosen.select(oracle, rng)
-    found = oracle.require_named(selection.anchors).tolist()
-    anchors = list(dict.fromkeys([*found, *problem.live[: problem.rank].tolist()]))[: problem.rank]
-    totals = runner.shots, round(runner.kept), runner.circuits, oracle.rows_checked
-    filled = problem.rank - len(found)
-    return Anchoring(np.sort(anchors), bool(selection.converged), *totals, filled)
+    found = list(dict.fromkeys(oracle.require_named(selection.anchors).tolist()))
+    if len(found) > rank:
+        raise QDCAError(f"strategy {strategy} chose {len(found)} anchors, and the rank is {rank}")
+    anchors = list(dict.fromkeys([*found, *problem.live[:rank].tolist()]))[:rank]
+    verdict, filled = Verdict(selection.verdict), rank - len(found)
+    return Anchoring(
+        anchors=np.sort(anchors),
+        verdict=Verdict.STALLED if filled and verdict.converged else verdict,
+        notes=tuple(selection.notes),
+        shots=runner.shots,
+        kept=round(runner.kept),
+        circuits=runner.circuits,
+        rows_checked=oracle.rows_checked,
+        filled=filled,
+        submissions=oracle.submissions,
+    )

@@ -1,59 +1,152 @@
-"""What each candidate would do beside a set of anchors, without solving an NNLS for it."""
+"""Lowering the error of a set of anchors by swapping one candidate in at a time."""
+
+from collections.abc import Callable
 
 import numpy as np
 
+from qdca_core.anchoring.nnls import fit_products
+from qdca_core.anchoring.rows import Matrix, dense, scaled, stacked
+from qdca_core.anchoring.swap_forecast import SwapForecast
 from qdca_core.ir import Array
 
-_RIDGE = 1e-10
+_TRIMMED = 0.01  # of the scoring rows: the worst fitted are ignored, as possible outliers
+_MOST_RANKED = 8000  # divided by the rank
+_SHORTLIST = 4
+_LEAST_GAIN = 2e-3
+_MOST_PASSES = 6
+_AT_ONCE = 128  # candidates whose distances fit in the processor's cache
+_WEAKEST_TRIED = 8  # anchors that any candidate may replace; the others, only a similar one
+_SIMILAR = 0.5  # a candidate's least-squares weight on that anchor
+_PURE = 0.9  # one anchor's share of a row
+_NEIGHBOURS = 15  # scoring rows
 
 
-class SwapForecast:
-    """Squared distances of the scoring rows from the cone of `others` and one more candidate.
+class SwapSearch:
+    """The error is the weighted sum of the scoring rows' squared sines to the anchors' cone.
 
-    Candidates have length 1. `products` (candidates x scoring rows) and `overlaps` (candidates x
-    others) are their inner products; `weights` and `without` are the NNLS fit on `others` alone.
-    Differences are taken in double precision, after which single is enough to rank by.
+    Scoring rows and candidates have length 1. Anchors are positions among the candidates.
     """
 
-    def __init__(
-        self,
-        products: Array,
-        squares: Array,
-        others: list[int],
-        overlaps: Array,
-        weights: Array,
-        without: Array,
-    ) -> None:
-        self._products, self._overlaps, self._weights = products, overlaps, weights
-        inverse = np.linalg.inv(overlaps[others] + _RIDGE * np.eye(len(others)))
-        mixes, free = overlaps @ inverse, inverse @ products[others]
-        novelty = np.maximum(1 - np.einsum("ij,ij->i", mixes, overlaps), _RIDGE)[:, None]
-        self._free, self._without = free, _single(without)
-        self._off_span = _single(squares - np.einsum("ij,ij->j", free, products[others]))
-        self._mixes, self._novelty = _single(mixes), _single(novelty)
-        self._costs = _single(1 / (np.diag(inverse) + mixes**2 / novelty))
+    def __init__(self, scoring_rows: Matrix, weights: Array) -> None:
+        self._rows, self._squares = scaled(scoring_rows, np.sqrt(weights)), weights
+        self._random_count = len(weights)
+        self._products = np.zeros((0, len(weights)))  # (candidates, scoring rows)
+        self._cosines: dict[int, Array] = {}
+        self._fits: dict[tuple[int, ...], tuple[Array, Array]] = {}
+        self._support: dict[int, Array] = {}  # which rows give an anchor weight: a start for NNLS
 
-    def bounds(self, candidates: Array) -> Array:
-        """Lower bounds, which let the other anchors' weights go negative."""
-        pull = self._pull(candidates, self._weights.T)
-        bounds: Array = np.maximum(self._without - pull * pull / self._novelty[candidates], 0)
-        return bounds
+    def set_candidates(self, points: Matrix) -> None:
+        """`points` begin with those given before."""
+        self._points = points
+        new = dense(points[len(self._products) :] @ self._rows.T)
+        self._products = np.vstack([self._products, new])
+        self._cosines.clear()
 
-    def estimates(self, candidates: Array) -> Array:
-        """The least-squares error, plus what each negative weight would cost on its own."""
-        pull = self._pull(candidates, self._free)
-        taken = pull / self._novelty[candidates]
-        estimates = self._off_span - taken * pull
-        for k, free in enumerate(_single(self._free)):
-            shortfall = np.maximum(taken * self._mixes[candidates, k, None] - free, 0)
-            estimates += shortfall * shortfall * self._costs[candidates, k, None]
-        return np.minimum(np.maximum(estimates, self.bounds(candidates)), self._without)
+    def add_witness(self, candidate: int, weight: float) -> None:
+        """Score this candidate too. It is never trimmed."""
+        row = self._points[[candidate]] * np.sqrt(weight)
+        self._rows, self._squares = stacked([self._rows, row]), np.r_[self._squares, weight]
+        self._products = np.hstack([self._products, dense(self._points @ row.T)])
+        self._fits.clear()
+        self._support.clear()
 
-    def _pull(self, candidates: Array, weights: Array) -> Array:
-        """Each candidate's product with each residual that `weights` leave, if positive."""
-        products = self._products[candidates] - self._overlaps[candidates] @ weights
-        return np.maximum(_single(products), 0)
+    def error(self, anchors: list[int]) -> float:
+        return float(np.sqrt(self._total(self._fit(anchors)[1]) / self._squares.sum()))
 
+    def sines(self, anchors: list[int]) -> Array:
+        """The squared sine of each of the scoring rows first given."""
+        sines: Array = self._fit(anchors)[1] / self._squares
+        return sines[: self._random_count]
 
-def _single(values: Array) -> Array:
-    return values.astype(np.float32)
+    def improve(self, anchors: list[int]) -> list[int]:
+        """Swap candidates in, one slot at a time, until no swap lowers the error."""
+        weights, distances = self._fit(anchors)
+        self._support = dict(zip(anchors, weights.T > 0, strict=True))
+        anchors, best, idle = list(anchors), self._total(distances), 0
+        slots = self._slots_worth_trying(anchors, weights)
+        for turn in range(_MOST_PASSES * len(slots)):
+            slot, needed = slots[turn % len(slots)], best * (1 - _LEAST_GAIN)
+            others = anchors[:slot] + anchors[slot + 1 :]
+            idle += 1
+            for candidate in self._shortlist(others, anchors[slot], needed):
+                weights, distances = self._fit(trial := [*others, candidate])
+                if (total := self._total(distances)) < needed:
+                    self._support = dict(zip(trial, weights.T > 0, strict=True))
+                    anchors[slot], best, needed, idle = candidate, total, total, 1
+            if idle == len(slots):
+                break
+        return anchors
+
+    def prefer_typical(self, anchors: list[int], allowance: float) -> list[int]:
+        """Where a material has many pure rows, take the near-tie that most of them resemble.
+
+        The least error goes to a row that noise has pushed outward, by less than the scoring rows
+        can measure. Each swap may raise the squared error by the share `allowance`.
+        """
+        anchors, weights = list(anchors), self._fit(anchors)[0][: self._random_count]
+        pure = np.count_nonzero(weights > _PURE * weights.sum(axis=1, keepdims=True), axis=0)
+        for slot in np.flatnonzero(pure >= _NEIGHBOURS):
+            cosines = (self._products / np.sqrt(self._squares))[:, : self._random_count]
+            density = np.partition(cosines, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
+            ceiling = self._total(self._fit(anchors)[1]) * (1 + allowance)
+            others = anchors[:slot] + anchors[slot + 1 :]
+            denser = np.setdiff1d(np.flatnonzero(density > density[anchors[slot]]), anchors)
+            tied = denser[self._totals(self._forecast(others).estimates, denser) < ceiling]
+            for k in tied[np.argsort(-density[tied], kind="stable")][:_SHORTLIST].tolist():
+                if self._total(self._fit([*others, k])[1]) < ceiling:
+                    anchors[slot] = k
+                    break
+        return anchors
+
+    def _slots_worth_trying(self, anchors: list[int], weights: Array) -> list[int]:
+        if len(anchors) <= _WEAKEST_TRIED:
+            return list(range(len(anchors)))
+        overlaps = self._overlaps(anchors)
+        inverse = np.linalg.pinv(overlaps[anchors], hermitian=True)
+        similar = (overlaps @ inverse > _SIMILAR).sum(axis=0) > 1
+        usefulness = (weights**2).sum(axis=0) / np.diag(inverse)
+        similar[np.argsort(usefulness)[: max(1, _WEAKEST_TRIED**2 // len(anchors))]] = True
+        return [int(slot) for slot in np.flatnonzero(similar)]
+
+    def _fit(self, anchors: list[int]) -> tuple[Array, Array]:
+        """The scoring rows' weights on `anchors`, and their weighted squared sines."""
+        if (key := tuple(anchors)) not in self._fits:
+            unknown = np.ones(len(self._squares), bool)
+            guess = np.reshape([self._support.get(k, unknown) for k in key], (-1, len(unknown))).T
+            gram, products = self._overlaps(anchors)[anchors], self._products[anchors].T
+            self._fits[key] = fit_products(gram, products, self._squares, guess)
+        return self._fits[key]
+
+    def _overlaps(self, anchors: list[int]) -> Array:
+        """(candidates, anchors) cosines."""
+        if new := [k for k in anchors if k not in self._cosines]:
+            cosines = self._points @ dense(self._points[new]).T
+            self._cosines.update(zip(new, cosines.T, strict=True))
+        return np.reshape([self._cosines[k] for k in anchors], (-1, len(self._products))).T
+
+    def _total(self, distances: Array) -> Array:
+        """The sum along the last axis, less what outliers may account for."""
+        total: Array = distances.sum(axis=-1)
+        if trimmed := int(_TRIMMED * self._random_count):
+            random = np.partition(distances[..., : self._random_count], -trimmed, axis=-1)
+            witnesses = distances[..., self._random_count :]
+            total = random[..., :-trimmed].sum(axis=-1) + witnesses.sum(axis=-1)
+        return total
+
+    def _shortlist(self, others: list[int], current: int, needed: Array) -> list[int]:
+        """The few candidates most likely to bring the total under `needed` beside `others`."""
+        forecast = self._forecast(others)
+        lower_bounds = self._totals(forecast.lower_bounds, np.arange(len(self._products)))
+        lower_bounds[[*others, current]] = np.inf
+        count = min(np.count_nonzero(lower_bounds < needed), _MOST_RANKED // (len(others) + 1))
+        rest = np.argsort(lower_bounds, kind="stable")[:count]
+        order = np.argsort(self._totals(forecast.estimates, rest), kind="stable")
+        return [int(k) for k in rest[order[:_SHORTLIST]]]
+
+    def _forecast(self, others: list[int]) -> SwapForecast:
+        overlaps = self._overlaps(others)
+        return SwapForecast(self._products, self._squares, others, overlaps, *self._fit(others))
+
+    def _totals(self, distances: Callable[[Array], Array], candidates: Array) -> Array:
+        parts = np.array_split(candidates, 1 + len(candidates) // _AT_ONCE)
+        return np.concatenate([self._total(distances(part)) for part in parts])

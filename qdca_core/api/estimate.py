@@ -1,6 +1,7 @@
 """What a `factor` run would take, worked out offline."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from qdca_core import anchoring
@@ -9,13 +10,21 @@ from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.errors import TooLargeError
 from qdca_core.execution import submitted_resources
 from qdca_core.io import as_dataset
-from qdca_core.options import DEFAULT_STRATEGY, DivideOptions, Method, keywords_from
+from qdca_core.options import (
+    DEFAULT_STRATEGY,
+    FACTOR_OPTIONS,
+    DivideOptions,
+    Method,
+    SearchOptions,
+    keywords_from,
+    resolved,
+)
 from qdca_core.synthesis import divide_resources
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimate:
-    """The totals of a whole run, and the size of each of its circuits."""
+    """The totals of a whole run, and the size of a full tile's circuit."""
 
     circuits: int = 0
     tasks: int = 0
@@ -26,11 +35,13 @@ class Estimate:
     qubits: int = 0
     two_qubit_gates: int = 0
     depth: int = 0
+    fit_error: float = 0.0
+    """The infidelity that a fitted circuit has without noise; 0 for an exact one."""
     refusal: str | None = None
     """Why the backend would refuse these circuits. The sizes are then those before routing."""
 
 
-@keywords_from(DivideOptions)
+@keywords_from(*FACTOR_OPTIONS)
 def estimate(
     X: object,
     rank: int | Literal["auto"],
@@ -41,30 +52,34 @@ def estimate(
 ) -> Estimate:
     """Size and price `factor` with the same arguments, with no account and no network.
 
-    The adaptive strategy stops when its evidence suffices, so its totals are a forecast.
+    A run stops when its evidence suffices, so the totals are a forecast: the median of five
+    rehearsals on the reference, under the backend's limits and noise.
     """
-    circuit = DivideOptions(**options)
+    resolved(options, *FACTOR_OPTIONS)
+    circuit, tile_rows = DivideOptions.among(options), SearchOptions.among(options).tile_rows
     dataset, loaded = as_dataset(X), load_backend(backend)
-    circuit.check_shape(dataset.values.shape)
     rank, _ = settle_rank(dataset.values, rank, dataset.usable)
-    problem, prices = anchoring.prepare(dataset.values, rank, dataset.usable), loaded.capabilities
-    circuits, tasks, shots, _ = anchoring.expected_work(problem, prices, strategy, max_shots)
-    if not circuits:
-        return Estimate()
-    step, refusal = anchoring.divide_step(problem, loaded, circuit, strategy), None
+    problem = anchoring.prepare(dataset.values, rank, dataset.usable)
+    forecast = partial(anchoring.forecast, problem, loaded, strategy, circuit, max_shots, tile_rows)
     try:
-        size = submitted_resources(loaded, step)
+        (totals, step), refusal = forecast(), None
+        if step is None:
+            return Estimate()
         loaded.admit(step)
+        size = submitted_resources(loaded, step)
     except TooLargeError as error:
-        size, refusal = divide_resources(step), str(error)
+        (totals, step), refusal = forecast(refusing=False), str(error)
+        assert step is not None
+        size = divide_resources(step)
     return Estimate(
-        circuits=int(circuits),
-        tasks=int(tasks),
-        shots=int(shots),
-        cost_usd=round(float(prices.cost(tasks, shots)), 6),
+        circuits=totals.circuits,
+        tasks=totals.tasks,
+        shots=totals.shots,
+        cost_usd=round(totals.usd, 6),
         method=step.method,
         qubits=size.qubits,
         two_qubit_gates=size.two_qubit_gates,
         depth=size.depth,
+        fit_error=step.fit_error,
         refusal=refusal,
     )

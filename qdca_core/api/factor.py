@@ -16,6 +16,7 @@ from qdca_core.options import (
     FACTOR_OPTIONS,
     DivideOptions,
     MitigationOptions,
+    SearchOptions,
     keywords_from,
     resolved,
 )
@@ -49,19 +50,21 @@ def factor(
         progress: Called with the shots and the circuits so far.
         deliver: Called with the result before the run counts as finished, so that a paid run can
             be resumed if saving it fails.
-        **options: Those that `DivideOptions` and `EndmemberOptions` list, and `mitigate`.
+        **options: Those that `DivideOptions`, `SearchOptions` and `EndmemberOptions` list, and
+            `mitigate`.
     """
     chosen = resolved(options, *FACTOR_OPTIONS)
     circuit, mitigation = DivideOptions.among(options), MitigationOptions.among(options)
+    search = SearchOptions.among(options)
     dataset, loaded = as_dataset(X), load_backend(backend)
     values: Any = dataset.values
-    circuit.check_shape(values.shape)
     rank, choice = settle_rank(values, rank, dataset.usable)
     problem = anchoring.prepare(values, rank, dataset.usable)
 
     def identity() -> dict[str, object]:
         choices = {"rank": int(rank), "strategy": strategy, "max_shots": max_shots}
-        choices |= mitigation.model_dump(exclude_defaults=True)
+        for group in (search, mitigation):
+            choices |= group.model_dump(exclude_defaults=True)
         return {"factor": values, "usable": dataset.usable, **choices, **circuit.identifying()}
 
     with open_run(loaded, identity, seed, mitigate=mitigation.mitigate) as runner:
@@ -71,23 +74,31 @@ def factor(
             strategy=strategy,
             options=circuit,
             max_shots=max_shots,
+            tile_rows=search.tile_rows,
             rng=np.random.default_rng(runner.seed),
             progress=progress,
         )
         anchors = np.asarray(found.anchors, np.intp)
         rows = values[anchors]
         basis = np.asarray(rows) if isinstance(rows, np.ndarray) else rows.toarray()
-        weights, error = anchoring.fit_weights(values, basis, dataset.usable)
+        diagnosis = anchoring.Diagnosis(problem, found)
         budget = None if max_shots is None else int(max_shots)
         result = Result(
             anchors=anchors,
             basis=basis,
-            weights=weights,
-            error=float(error),
-            converged=bool(found.converged),
+            weights=diagnosis.fit.weights,
+            error=diagnosis.fit.error,
+            error_floor=diagnosis.deferred_floor(),
+            residuals=diagnosis.fit.residuals,
+            unexplained=diagnosis.unexplained,
+            converged=diagnosis.verdict.converged,
+            verdict=diagnosis.verdict.value,
+            notes=diagnosis.notes(),
             shots=int(found.shots),
             kept=round(found.kept),
             circuits=int(found.circuits),
+            qubits=runner.qubits,
+            price_usd=round(runner.price_usd, 6),
             rows_checked=int(found.rows_checked),
             filled=int(found.filled),
             seed=runner.seed,

@@ -2,6 +2,7 @@
 
 from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.strategies import Selection, Strategy
+from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.backends.channels import NoisyGate, fused_channels, with_readout_flips
 from qdca_core.backends.config import Options, choices
 from qdca_core.backends.contract import Backend, Capabilities, Outcomes
@@ -80,6 +81,7 @@ __all__ = [
     "Tariff",
     "Task",
     "TooLargeError",
+    "Verdict",
     "as_batch",
     "choices",
     "controlled_matrices",

@@ -1,4 +1,4 @@
-"""Backend `uniform`: the control, whose samples say nothing about the matrix."""
+"""Backend `uniform`: the control whose samples say nothing about the matrix."""
 
 import numpy as np
 
@@ -24,13 +24,17 @@ class UniformBackend(ClosedFormBackend):
         rng, outcomes = np.random.default_rng(seed), 1 << len(batch.body.measure.qubits)
         return [Outcomes.from_shots(rng.integers(outcomes, size=shots)) for shots in batch.shots]
 
+    def row_chances(self, step: DivideStep) -> Array:
+        """In proportion to each row's share of the kept shots."""
+        return np.ones(step.matrix.shape[0])
+
     def kept_counts(
         self, step: DivideStep, directions: Array, shots: tuple[int, ...], seed: int
     ) -> Array:
-        rng, even = np.random.default_rng(seed), np.ones(step.matrix.shape[0])
+        rng, chances = np.random.default_rng(seed), self.row_chances(step)
         acceptance = self._reference.kept_probabilities(step, directions).sum(axis=1)
         kept = rng.binomial(shots, acceptance.clip(0, 1))
-        return np.array([draw(even, count, rng) for count in kept.tolist()])
+        return np.array([draw(chances, count, rng) for count in kept.tolist()])
 
 
 @hookimpl

@@ -93,7 +93,7 @@ class Delivery:
                 print(f"qdca: {caught[0].message}{more_like_it}", file=sys.stderr)
 
 
-def exit_unless_converged(result: "Result", backend: "Backend[Any]") -> None:
+def exit_unless_converged(result: "Result") -> None:
     from qdca_core.results.printing import in_words
 
     if not result.converged:
@@ -101,10 +101,5 @@ def exit_unless_converged(result: "Result", backend: "Backend[Any]") -> None:
             f"qdca: not converged after {result.shots:,} shots; these are the best anchors so far.",
             *(in_words(note) for note in result.notes if note not in result.dataset.notes),
         ]
-        if backend.capabilities.paid:
-            lines.append(
-                "If the cap stopped the run, the same command with a higher max_cost resumes it; "
-                "another --max-shots starts a new run, which is paid for anew."
-            )
         print(" ".join(lines), file=sys.stderr)
         raise typer.Exit(1)

@@ -127,7 +127,7 @@ def _circuits(subject: Subject) -> list[tuple[Spectrum, Array]]:
     case = subject.case
     if case.tile_rows is None:
         case.options.check_shape(case.size[:2])
-        matrix = subject.problem.spectrum
+        matrix = subject.problem.tree(case.size.rows).tile.spectrum
         directions = inputs.directions(matrix, case.directions, case.seed)
         return [(matrix, unit_directions(directions, matrix.shape[1]))]
     subject.search(recorder := _RecordingRunner())

@@ -44,8 +44,8 @@ class ShotBudget:
         """Whether the rest, if any, is too little to be worth another batch."""
         return self._drained or self.left < self.capabilities.min_shots
 
-    def grant(self, wanted: Array, share: float = 1.0) -> Array:
-        """Spend up to `share` of what is left on circuits that want these shots.
+    def grant(self, wanted: Array, for_tiles: bool = False) -> Array:
+        """Spend what is left, or less, on circuits that want these shots.
 
         If even the backend's minimum cannot be paid for all, only the first ones get shots.
         """
@@ -53,9 +53,9 @@ class ShotBudget:
         wanted = np.asarray(wanted, float)[: self.left // limits.min_shots]
         if not len(wanted):
             return np.zeros(0, np.int64)
-        if limits.paid:
+        if limits.paid and not for_tiles:
             wanted = self._worth_the_fee(wanted)
-        spare = max(int(self.left * share) - limits.min_shots * len(wanted), 0)
+        spare = max(self.left - limits.min_shots * len(wanted), 0)
         extra = np.clip(np.ceil(wanted) - limits.min_shots, 0, 2 * spare + 1)
         # Small requests are met in full, and the large ones share the rest equally.
         ordered = np.sort(extra)
@@ -63,7 +63,7 @@ class ShotBudget:
         cap = caps.max() * (1 - 1e-12 * (spare > 1e12))  # floats round large counts up
         shots: Array = limits.min_shots + np.minimum(extra, cap).astype(np.int64)
         self.spent += int(shots.sum())
-        self._drained = share == 1 and bool(extra.sum() > spare)
+        self._drained = bool(extra.sum() > spare)
         return shots
 
     def _worth_the_fee(self, wanted: Array) -> Array:

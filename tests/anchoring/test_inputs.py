@@ -132,9 +132,15 @@ def test_a_sparse_matrix_stays_sparse():
     assert peak < 5000 * 50_000 * 8 / 20
 
 
-def test_directions_measure_scaled_rows_from_any_level():
-    matrix, _ = separable(200, 40, 5, 0, decades=3)
-    problem, slopes = anchoring.prepare(matrix, 5), np.random.default_rng(0).normal(size=(2, 40))
-    levels, points = np.array([0.3, -2]), matrix / matrix.sum(axis=1, keepdims=True)
-    amplitudes = problem.spectrum.dense() @ problem.directions(slopes, levels).T
-    np.testing.assert_allclose(amplitudes, points @ slopes.T - levels, atol=1e-10)
+def test_empty_sparse_columns_cost_nothing():
+    rng = np.random.default_rng(0)
+    places = np.repeat(np.arange(4), 3), rng.choice(10**7, 12, replace=False)
+    basis = scipy.sparse.csr_array((rng.random(12), places), (4, 10**7))
+    matrix = scipy.sparse.csr_array(np.vstack([np.eye(4), rng.random((2000, 4))])) @ basis
+    tracemalloc.start()
+    problem, runner = anchoring.prepare(matrix, 4), Runner(load_backend("numpy"))
+    found = anchoring.find_anchors(problem, runner, rng=rng)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found.anchors.tolist() == [0, 1, 2, 3]
+    assert peak < 10**7  # a byte for each column

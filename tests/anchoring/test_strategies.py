@@ -63,7 +63,7 @@ def test_the_guides_strategy_runs_from_the_command_line(install, cli, tmp_path, 
     ("body", "words"),
     [
         ("oracle.read([5])", "row 5, which no sample named"),
-        ("return Selection([5], True)", "row 5, which no sample named"),
+        ("return Selection([5], 'stable')", "row 5, which no sample named"),
     ],
 )
 def test_rows_that_no_sample_named_are_refused(install, body, words):
@@ -74,7 +74,7 @@ def test_rows_that_no_sample_named_are_refused(install, body, words):
 
 def test_a_strategy_cannot_pass_the_budget(install):
     greedy = "[list(oracle.sample(rng.random((4, 12)), 10**6)) for _ in range(3)]"
-    install(strategy(f"{greedy}; return Selection([], False)"))
+    install(strategy(f"{greedy}; return Selection([], 'stable')"))
     result = qdca.factor(MATRIX, 3, strategy="spa", max_shots=500)
     assert (result.shots, result.filled) == (500, 3)
 

@@ -10,6 +10,7 @@ from qdca_core import anchoring
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError
+from qdca_core.execution import Runner
 
 
 @pytest.mark.parametrize("gap", [1, 0.3, 0.01, 1e-5])
@@ -45,7 +46,9 @@ def test_the_paper_is_unconverged_until_its_counts_meet_the_gap():
 
 def test_the_paper_runs_the_scaled_rows_uncentred():
     matrix, _ = separable(30, 12, 3, 0, noise=0.1, decades=2)
-    step = anchoring.divide_step(anchoring.prepare(matrix, 3), load_backend("numpy"), None, "paper")
+    problem, runner = anchoring.prepare(matrix, 3), Runner(load_backend("numpy"))
+    found = anchoring.find_anchors(problem, runner, strategy="paper", rng=np.random.default_rng(0))
+    step = found.submissions[0][0].step
     np.testing.assert_allclose(step.matrix.dense(), matrix / matrix.sum(axis=1, keepdims=True))
 
 

@@ -6,28 +6,35 @@ import numpy as np
 import pytest
 
 import qdca_core as qdca
+from qdca_core.anchoring.synthetic import separable
 from qdca_core.api.scene import demo_scene
 
-SCENE, PURE = demo_scene()
+MATRIX, ANCHORS = separable(64, 16, 3, 0)
 
 
 @pytest.fixture
 def file(tmp_path):
-    np.savetxt(tmp_path / "scene.csv", SCENE.reshape(64, -1).T, delimiter=",")
+    np.savetxt(tmp_path / "scene.csv", MATRIX.T, delimiter=",")
     return tmp_path / "scene.csv"
 
 
 def test_the_demo_finds_the_known_pixels(cli):
-    done = cli("demo", "--json")
+    done = cli("demo", "--seed", 1, "--json")
     report = json.loads(done.out)
-    assert (done.status, sorted(report["anchors"]), report["correct"]) == (0, PURE, True)
-    assert "(line 1, sample 1)" in cli("demo").out
+    assert (done.status, report["anchors"], report["correct"]) == (0, demo_scene()[1], True)
+    assert "(line 13, sample 25)" in cli("demo", "--seed", 0).out
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_demo_fails_on_random_rows(cli, seed):
+    done = cli("demo", "--backend", "uniform", "--seed", seed, "--json")
+    assert (done.status, json.loads(done.out)["correct"]) == (1, False)
 
 
 def test_json_is_one_object_with_the_scalar_fields(cli, file):
     done = cli("factor", file, "--rank", 3, "--transpose", "--json")
     report = json.loads(done.out)
-    assert (done.status, sorted(report["anchors"]), report["converged"]) == (0, PURE, True)
+    assert (done.status, report["anchors"], report["converged"]) == (0, ANCHORS.tolist(), True)
     assert report["error"] < 1e-9
     assert report["shots"] >= report["kept"] > report["circuits"] > 0
     assert 3 <= report["rows_checked"] <= 64

@@ -41,7 +41,7 @@ def test_a_masked_cube_keeps_its_own_coordinates():
     cube[0] = -9999
     cube[0] = np.ma.masked
     result = qdca.factor(cube, 3, seed=0)
-    assert sorted(result.labels) == [divmod(row, 8) for row in pure]
+    assert sorted(result.labels) == [divmod(row, scene.shape[1]) for row in pure]
     assert np.isnan(result.abundances[0]).all()
     assert np.allclose(result.abundances[1:] @ result.basis, scene[1:])
 

@@ -22,14 +22,14 @@ def check_recovered(trial: Trial) -> None:
         anchoring.prepare(weights @ _BASIS, len(_BASIS)),
         DivideOptions(method="qpe", clock_qubits=2),
     )
-    step = anchoring.divide_step(problem, trial.backend, options)
+    tile = problem.tree(_ROWS).tile
+    step = tile.step(options, noisy=False)
     trial.needs_qubits(step.compiled_qubits)
     for backend in trial.divide_backends:
         given = f"a separable {_ROWS} x {_BASIS.shape[1]} matrix on {backend.name}"
         found = anchoring.find_anchors(
             problem,
             Runner(backend),
-            strategy="adaptive",
             options=options,
             max_shots=100 * trial.shots,
             rng=trial.seeds,
@@ -40,7 +40,7 @@ def check_recovered(trial: Trial) -> None:
             expected = f"anchors {_ANCHORS}, converged"
             raise ConformanceError(given, expected, f"anchors {anchors}, {ending}", _CAUSE)
         # The search reads the rows that it samples, so among so few it succeeds even blind.
-        directions = step.matrix.dense()[_ANCHORS]
+        directions = tile.inputs(problem.embedding.coordinates[_ANCHORS])
         request = SampleRequest(step, directions, trial.shots)
         [samples] = Runner(backend).sample([request], trial.seeds)
         if (most_frequent := samples.counts.argmax(axis=1).tolist()) != _ANCHORS:

@@ -1,6 +1,7 @@
 """What a strategy is, and finding one by name. Each module here holds one."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qdca_core.anchoring.oracle import Oracle
+from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.backends.registry import STRATEGY_GROUP, call_hook, installed_plugins
 from qdca_core.ir.divide import one_of
 
@@ -18,7 +20,9 @@ class Selection:
 
     anchors: ArrayLike
     """Up to `oracle.rank` distinct rows. Placeholders make up any shortfall."""
-    converged: bool
+    verdict: Verdict
+    notes: Sequence[str] = ()
+    """Sentences for `Result.notes`."""
 
 
 class Strategy(ABC):

@@ -1,183 +1,159 @@
-"""The default strategy: aim at each anchor in turn, and read the rows that the samples name."""
-
-import math
+"""The default strategy: descend the tile tree toward each anchor, and choose among rows read."""
 
 import numpy as np
 
-from qdca_core.anchoring import aiming, schedule
-from qdca_core.anchoring.candidates import Pool
-from qdca_core.anchoring.geometry import EXACT, doubts, extreme_rows, outside_cone
+from qdca_core.anchoring.candidates import Candidates
+from qdca_core.anchoring.descent import Descent
+from qdca_core.anchoring.geometry import EXACT
 from qdca_core.anchoring.oracle import Oracle
-from qdca_core.anchoring.ranking import Ranking
 from qdca_core.anchoring.scoring import Scorer
 from qdca_core.anchoring.strategies import Selection, Strategy
+from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.registry import hookimpl
 from qdca_core.ir import Array
 
-_NOISY = 1e-3  # past this tolerance, candidates are judged by error and not by geometry
-_SIGMAS = 4.5
-_RIVALS_PER_HIT = 8  # with more rivals than this, shots are spent to thin them out
-_STABLE_CHANGE = 0.01
-_STABLE_HITS = 16
-_QUOTA = 0.8  # times log2(n): how many of a circuit's most frequent rows are read
-_DEEPEST = 6  # quotas down the ranking, past rows that were read before
-_TYPICAL_ROWS = 300  # per sweep, on noisy data
-
-
-class AdaptiveSearch:
-    """Sweeps of one circuit per anchor, with more shots each time, until the anchors settle."""
-
-    def __init__(self, oracle: Oracle, rng: np.random.Generator) -> None:
-        self._oracle, self._pool, self._rng = oracle, Pool(oracle), rng
-        self._problem = problem = oracle.problem
-        self._step = oracle.step_for(problem.spectrum)
-        oracle.require_funds(
-            schedule.least_shots(oracle.shot_budget, len(problem.live), problem.rank)
-        )
-        self._schedule = schedule.Schedule(len(problem.live))
-        self._quota = math.ceil(_QUOTA * math.log2(len(problem.live) + 1))
-        self._chosen: list[int] = []  # positions in the pool
-        # While the rows read look exactly separable:
-        self._evidence: dict[int, Ranking] = {}
-        self._confirmed: set[int] = set()
-        self._tolerance = EXACT
-        # Once they do not:
-        self._scorer: Scorer | None = None
-        self._calm_sweeps = 0
-
-    def run(self) -> tuple[Array, bool]:
-        """The anchors, fewer than the rank if the samples named too few, and if they settled."""
-        self._open()
-        for number in range(schedule.MOST_SWEEPS):
-            try:
-                settled = self._sweep(number)
-            except SpendingCapError:
-                if number == 0 or len(self._chosen) < self._problem.rank:
-                    raise
-                break
-            if settled or self._pool.complete or self._oracle.shot_budget.exhausted:
-                break
-        return self._pool.rows[self._chosen], settled
-
-    def _open(self) -> None:
-        """Name a few rows to aim from: this direction gives all scaled rows one amplitude."""
-        level, rank = np.ones((1, self._problem.shape[1])), self._problem.rank
-        shots = schedule.opening(self._oracle.shot_budget, len(self._problem.live), rank)
-        for tally in self._oracle.sample_step(self._step, level, shots):
-            self._pool.add(tally.rows[: 2 * rank])
-        self._pick_corners()
-
-    def _sweep(self, number: int) -> bool:
-        """Run one batch of circuits, read what they name, and say if the anchors are settled."""
-        problem, basis = self._problem, self._pool.basis(self._chosen)
-        slots = [slot for slot, k in enumerate(self._chosen) if k not in self._confirmed]
-        aimed = [self._chosen[slot] for slot in slots]
-        known = basis if self._scorer else self._pool.points
-        directions = [
-            *aiming.at_anchors(problem, basis, known)[slots],
-            *aiming.at_random(problem, basis, problem.rank - len(basis), number, self._rng),
-        ]
-        targets = [*aimed, *[None] * (len(directions) - len(aimed))]
-        wanted = self._schedule.wanted(targets, self._evidence)
-        if self._scorer and len(misfit := self._scorer.misfit(self._rng)):
-            directions.append(aiming.at_anchors(problem, np.vstack([basis, misfit]), basis)[-1])
-            wanted = np.r_[wanted, wanted.mean()]
-        blame = None if self._scorer or len(basis) < problem.rank else doubts(known, basis)[slots]
-        shots = schedule.sweep(self._oracle.shot_budget, wanted, number, blame)
-        tallies = list(self._oracle.sample_step(self._step, np.array(directions), shots))
-        self._schedule.learn(targets, tallies[: len(targets)])
-        for tally in tallies:
-            self._read(tally)
-        if self._scorer:
-            return self._judge_error(self._scorer, tallies[: len(aimed)])
-        for k, tally in zip(aimed, tallies, strict=False):
-            self._evidence[k] = self._evidence[k] + tally if k in self._evidence else tally
-        if self._schedule.at_peak:  # aiming has failed to decide, so all that is named is read
-            for tally in tallies:
-                self._sift(tally.rows)
-        return self._judge_corners()
-
-    def _read(self, tally: Ranking) -> None:
-        fresh = self._pool.unread(tally.rows[: _DEEPEST * self._quota])
-        self._pool.add(fresh[: self._quota])
-        if self._scorer:
-            # On noisy data the most extreme rows are the noisiest, so typical ones are read too.
-            odds = tally.counts / self._rng.exponential(size=len(tally.counts))
-            likely = tally.rows[np.argsort(-odds)]
-            count = max(_TYPICAL_ROWS // self._problem.rank, 3 * self._quota)
-            self._pool.add(self._pool.unread(likely)[:count])
-
-    def _judge_corners(self) -> bool:
-        """Look for proof that each anchor is a true corner; turn to scoring if none can exist."""
-        unchanged = self._pick_corners()
-        if unchanged and self._tolerance < _NOISY:
-            self._confirmed |= {
-                k for k in self._evidence.keys() - self._confirmed if self._leads(k)
-            }
-            unchanged = self._pick_corners()
-        self._schedule.advance(decisive=unchanged)
-        rank, basis = self._problem.rank, self._pool.basis(self._chosen)
-        proven = len(basis) == rank and (self._pool.complete or len(self._confirmed) == rank)
-        noisy = self._tolerance >= _NOISY
-        if not (proven or noisy):
-            return False
-        if not (noisy or outside_cone(self._pool.points, basis, self._tolerance).any()):
-            return True
-        self._evidence, self._confirmed = {}, set()
-        self._scorer = Scorer(self._problem, self._pool, self._rng)
-        return self._judge_error(self._scorer, [])
-
-    def _pick_corners(self) -> bool:
-        """Choose the pool's corners afresh, and say if they are the ones chosen before."""
-        corners = extreme_rows(self._pool.points, self._problem.rank)
-        self._tolerance = max(EXACT, 4 * corners.off_span)
-        if set(corners.chosen) == set(self._chosen):
-            return True
-        self._chosen, self._evidence, self._confirmed = corners.chosen, {}, set()
-        return False
-
-    def _leads(self, anchor: int) -> bool:
-        """Whether `anchor` clearly beat the other anchors, and its rivals have all been read.
-
-        A row's chance is a convex function of it, so the likeliest row is a true corner. That is
-        among the rivals. If the anchors explain those it is an anchor, and it can only be this one.
-        """
-        tally, rows = self._evidence[anchor], self._pool.rows
-        bar = _clearly_below(tally.count_of(rows[[anchor]]))
-        if bar <= tally.count_of(rows[[k for k in self._chosen if k != anchor]]):
-            return False
-        rivals = self._pool.unread(tally.rows[tally.counts >= bar])
-        if self._step.simulation != "exact" or self._oracle.shot_budget.capabilities.noisy:
-            rivals = tally.rows
-        elif len(rivals) > _RIVALS_PER_HIT * tally.top and not self._oracle.shot_budget.exhausted:
-            return False
-        self._sift(rivals)
-        return True
-
-    def _sift(self, rows: Array) -> None:
-        self._pool.sift(rows, self._pool.basis(self._chosen), self._tolerance)
-
-    def _judge_error(self, scorer: Scorer, tallies: list[Ranking]) -> bool:
-        """On noisy data, swap by error until well-sampled sweeps stop changing it."""
-        self._chosen, change = scorer.choose(self._chosen)
-        self._calm_sweeps = self._calm_sweeps + 1 if tallies and change < _STABLE_CHANGE else 0
-        sampled = len(tallies) == len(self._chosen) and all(t.top >= _STABLE_HITS for t in tallies)
-        self._schedule.advance_to_plateau()
-        return self._pool.complete or (sampled and self._calm_sweeps >= 2)
+_MOST_STEPS, _MOST_SCORING_STEPS = 200, 24
+_STEPS_FOR_TIES = 20  # ties can be real, as among the corners of a square
+_SLIGHT_NOISE = 0.01  # in coordinates; under it, the corners are pursued to the end
+_MOST_READS, _READS_PER_STEP = 16, 200  # of a circuit and of a step, when choosing by error
+_STABLE_CHANGE, _STABLE_STEPS = 0.005, 2
 
 
 class Adaptive(Strategy):
+    """The corners of the rows where the data are separable, and otherwise the least error."""
+
     def select(self, oracle: Oracle, rng: np.random.Generator) -> Selection:
-        return Selection(*AdaptiveSearch(oracle, rng).run())
+        return _Search(oracle, rng).run()
+
+
+class _Search:
+    def __init__(self, oracle: Oracle, rng: np.random.Generator) -> None:
+        self._oracle, self._rng, self._structure = oracle, rng, oracle.structure
+        self._spanning = len(self._structure.noise) + 1  # corners that span the coordinates
+        self._most_corners = max(oracle.rank, self._spanning if self._structure.bulk_rank else 0)
+        self._descent = Descent(oracle, min(oracle.rank, self._spanning))
+        self._candidates = Candidates(oracle)
+        self._anchors: list[int] = []  # positions among the candidates
+        self._scorer: Scorer | None = None
+        self._reads = int(np.clip(_READS_PER_STEP // oracle.rank, 2, _MOST_READS))
+
+    def run(self) -> Selection:
+        try:
+            verdict = self._find_corners() or self._lower_error()
+        except SpendingCapError:
+            if not len(self._candidates.rows):
+                raise
+            verdict = Verdict.SPENDING_CAP
+        if len(self._candidates.rows) and not (self._structure.exact and not self._scorer):
+            self._anchors = self._scored().settle()
+        rank, notes = self._oracle.rank, []
+        if verdict.converged and self._scorer and (held := rank - self._scorer.surplus) < rank:
+            verdict = Verdict.EXCESS_RANK
+            notes.append(
+                f"Rank {rank} is more than the data hold over their noise: with {held} of these "
+                f"anchors only noise is left, and the rest are arbitrary. Try rank {held}."
+            )
+        elif verdict.converged and self._all_rows_named:
+            verdict = Verdict.ALL_ROWS_READ
+        positions = list(dict.fromkeys([*self._anchors, *range(len(self._candidates.rows))]))
+        return Selection(self._candidates.rows[positions[:rank]], verdict, notes)
+
+    def _find_corners(self) -> Verdict | None:
+        """Step outward until no row lies beyond a corner. None if errors must then decide."""
+        structure, descent, reads, limit = self._structure, self._descent, 1, _MOST_STEPS
+        if not (structure.exact or structure.bulk_rank):
+            reads, limit = self._reads, descent.depth
+        elif not structure.exact and structure.tolerance > _SLIGHT_NOISE:
+            limit = 3 * descent.depth
+        while descent.steps < _MOST_STEPS and not self._all_rows_named:
+            if self._oracle.shot_budget.exhausted:
+                return Verdict.OUT_OF_SHOTS
+            if not self._step_outward(reads):
+                break
+            self._anchors = self._corners()
+            ties = descent.steps < _STEPS_FOR_TIES
+            if (self._anchors and limit <= descent.steps < _MOST_STEPS) or not (
+                self._missing(self._anchors) or self._oracle.any_row_beyond(self._rows, ties)
+            ):
+                return Verdict.CERTIFIED if self._is_certified() else None
+        if self._is_certified():
+            return Verdict.CERTIFIED
+        return (
+            None
+            if self._anchors and (self._all_rows_named or limit < _MOST_STEPS)
+            else Verdict.STALLED
+        )
+
+    def _lower_error(self) -> Verdict:
+        """Swap anchors by their error, until the rows around them stop changing it."""
+        scorer, descent, calm_steps = self._scored(), self._descent, -1
+        for _ in range(_MOST_SCORING_STEPS):
+            self._anchors, change = scorer.choose()
+            if self._is_certified():
+                return Verdict.CERTIFIED
+            calm_steps = calm_steps + 1 if change < _STABLE_CHANGE else 0
+            calm = calm_steps >= _STABLE_STEPS or self._all_rows_named
+            if calm and self._is_complete():
+                return Verdict.STABLE
+            if self._oracle.shot_budget.exhausted:
+                return Verdict.OUT_OF_SHOTS
+            if not calm:
+                directions = self._directions(bulk := scorer.bulk, missing=0)
+                points = self._candidates.coordinates[bulk]
+                if descent.around(points, directions, self._reads):
+                    self._candidates.update(descent.groups)
+                    continue
+            if not self._step_outward(self._reads):
+                break
+        self._anchors, _ = scorer.choose()
+        return Verdict.STABLE if self._is_complete() else Verdict.STALLED
+
+    def _step_outward(self, reads: int) -> bool:
+        corners = self._corners() if self._scorer else self._anchors
+        # A noisy matrix with more anchors than dimensions shows it only by a corner in excess.
+        missing = self._missing(corners) or int(len(corners) < self._oracle.rank)
+        stepped = self._descent.outward(self._directions(corners, missing), reads)
+        self._candidates.update(self._descent.groups)
+        return stepped
+
+    def _directions(self, anchors: list[int], missing: int) -> Array:
+        directions = self._candidates.directions(anchors, missing, self._rng)
+        # The best single anchor is the central row, and the coordinate is the distance from it.
+        return -np.ones_like(directions) if self._oracle.rank == 1 else directions
+
+    def _corners(self) -> list[int]:
+        return self._candidates.corners(self._most_corners, self._structure.tolerance)
+
+    def _missing(self, corners: list[int]) -> int:
+        needed = self._most_corners if self._structure.exact else self._spanning
+        return max(min(needed, self._most_corners) - len(corners), 0)
+
+    def _scored(self) -> Scorer:
+        self._scorer = self._scorer or Scorer(self._oracle, self._candidates)
+        return self._scorer
+
+    def _is_certified(self) -> bool:
+        possible = self._structure.exact and len(self._anchors) == self._oracle.rank
+        return possible and self._oracle.explains_all_rows(self._rows, EXACT)
+
+    def _is_complete(self) -> bool:
+        """False if anchors are missing, or a spare one would explain a row that none does."""
+        limit = self._scored().worst_tolerated
+        return len(self._anchors) == self._oracle.rank and (
+            limit == np.inf or self._oracle.explains_all_rows(self._rows, limit, weighted=True)
+        )
+
+    @property
+    def _rows(self) -> Array:
+        rows: Array = self._candidates.rows[self._anchors]
+        return rows
+
+    @property
+    def _all_rows_named(self) -> bool:
+        return len(self._candidates.rows) == len(self._oracle.live_rows)
 
 
 @hookimpl
 def qdca_strategy() -> Strategy:
     return Adaptive()
-
-
-def _clearly_below(count: float) -> float:
-    """The count that an equally likely row stays above, but for a chance of 3 in a million."""
-    margin = _SIGMAS * math.sqrt(2 * count + _SIGMAS**2 / 4) - _SIGMAS**2 / 2
-    return count - margin

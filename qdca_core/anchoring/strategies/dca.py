@@ -7,6 +7,7 @@ import numpy as np
 from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.rows import is_sparse
 from qdca_core.anchoring.strategies import Selection, Strategy
+from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.anchoring.votes import most_voted
 from qdca_core.backends.registry import hookimpl
 from qdca_core.ir import Array
@@ -29,7 +30,7 @@ class DCA(Strategy):
             for batch in np.array_split(np.arange(DCA_DIRECTIONS), batches)
         ]
         anchors = most_voted(np.concatenate(votes), oracle)
-        return Selection(anchors, len(anchors) == oracle.rank)
+        return Selection(anchors, Verdict.VOTED)
 
 
 def _extremes(oracle: Oracle, directions: Array) -> Array:

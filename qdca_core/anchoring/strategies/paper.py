@@ -8,6 +8,7 @@ from qdca_core.anchoring.oracle import Oracle
 from qdca_core.anchoring.ranking import Ranking
 from qdca_core.anchoring.strategies import Selection, Strategy
 from qdca_core.anchoring.theorem import theorem_gap, theorem_shots
+from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.anchoring.votes import most_voted
 from qdca_core.backends.registry import hookimpl
 
@@ -40,7 +41,9 @@ class Paper(Strategy):
         decided = len(anchors) == oracle.rank and not wanted.any()
         named = np.setdiff1d(np.flatnonzero(appearances), anchors)
         runners_up = named[np.argsort(-appearances[named], kind="stable")]
-        return Selection(np.r_[anchors, runners_up][: oracle.rank], decided)
+        undecided_by = Verdict.OUT_OF_SHOTS if budget.left <= spent.sum() else Verdict.STALLED
+        verdict = Verdict.VOTED if decided else undecided_by
+        return Selection(np.r_[anchors, runners_up][: oracle.rank], verdict)
 
 
 def paper_directions(rank: int) -> int:
@@ -50,7 +53,7 @@ def paper_directions(rank: int) -> int:
 def _shots_to_decide(ranking: Ranking) -> float:
     """0 if the counts meet the theorem's gap; otherwise the shots for the next attempt."""
     kept = float(ranking.counts.sum())
-    lead = ranking.top - float(ranking.counts[1:2].sum())
+    lead = float(ranking.counts[:1].sum() - ranking.counts[1:2].sum())
     if not lead:
         return _STEEPEST_GROWTH * ranking.shots
     if lead / kept > theorem_gap(kept):

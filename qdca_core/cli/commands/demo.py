@@ -11,11 +11,14 @@ from qdca_core.options import DEFAULT_STRATEGY
 if TYPE_CHECKING:
     from qdca_core.api.result import Result
 
+DEMO_SHOTS = 5000
+"""Ample for a backend that works, noisy or not, and too few for one that returns random rows."""
+
 
 def command(
     backend: options.Backend = "numpy",
     strategy: options.Strategy = DEFAULT_STRATEGY,
-    max_shots: options.MaxShots = None,
+    max_shots: options.MaxShots = DEMO_SHOTS,
     seed: options.Seed = None,
     out: options.Out = None,
     plot: options.Plot = None,
@@ -27,7 +30,7 @@ def command(
     from qdca_core.backends.registry import load_backend
 
     delivery, loaded = Delivery(as_json, out, plot, overwrite), load_backend(backend)
-    scene, pure = demo_scene(small=loaded.capabilities.noisy)
+    scene, pure = demo_scene()
 
     def send(result: "Result") -> None:
         if not as_json:
@@ -37,6 +40,6 @@ def command(
         delivery.send(result, [("true_anchors", pure), ("correct", correct)])
 
     result = factor_and_send(send, scene, len(pure), loaded, strategy, max_shots, seed)
-    exit_unless_converged(result, loaded)
+    exit_unless_converged(result)
     if sorted(result.anchors.tolist()) != pure:
         raise typer.Exit(1)

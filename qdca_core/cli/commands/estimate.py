@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from qdca_core.cli import options
 from qdca_core.cli.files import reads_file
 from qdca_core.cli.flags import flags_from
-from qdca_core.options import DEFAULT_STRATEGY, DivideOptions
+from qdca_core.options import DEFAULT_STRATEGY, FACTOR_OPTIONS
 
 if TYPE_CHECKING:
     from qdca_core.io import Dataset
 
 
 @reads_file
-@flags_from(DivideOptions)
+@flags_from(*FACTOR_OPTIONS)
 def command(
     dataset: "Dataset",
     rank: options.Rank,
@@ -38,8 +38,8 @@ def command(
     if found.circuits:
         print(f"\nEach circuit ({found.method}):\nqubits           {found.qubits}")
         print(f"two-qubit gates  {found.two_qubit_gates:,}\ndepth            {found.depth:,}")
-        if strategy == "adaptive":
-            print("\nThe totals are a forecast: the run stops when its anchors are settled,")
-            print("which can take a few times as much.")
+        if found.fit_error:
+            print(f"fit error        {found.fit_error:.2%}")
+        print("\nThe totals are a forecast; most runs take between half and twice as much.")
     if found.refusal:
         print(f"\nThis backend would refuse the run: {found.refusal}.")

@@ -34,4 +34,4 @@ def command(
     result = factor_and_send(
         delivery.send, dataset, rank, loaded, strategy, max_shots, seed, **chosen
     )
-    exit_unless_converged(result, loaded)
+    exit_unless_converged(result)

@@ -1,0 +1,106 @@
+"""How well the anchors explain the whole matrix, and what to tell the user about it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from qdca_core.anchoring.geometry import EXACT
+from qdca_core.anchoring.operator import Operator
+from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.rows import Rows, squared_norms
+from qdca_core.anchoring.search import Anchoring
+from qdca_core.anchoring.verdicts import Verdict
+from qdca_core.anchoring.weights import Fit
+from qdca_core.ir import Array
+
+_UNEXPLAINED = 5  # times the median residual
+_LEAST_UNEXPLAINED = 0.01
+# A fit is poor if it explains under half of what the best does, or errs by this much more.
+_POOR_SHARE, _POOR_EXCESS = 0.5, 0.2
+_FLOOR_PASSES = 3
+
+_ADVICE = {
+    Verdict.ALL_ROWS_READ: (
+        "Every row was read, so any backend would give these anchors: they are no test of this one."
+    ),
+    Verdict.OUT_OF_SHOTS: (
+        "The shots ran out, and these anchors are the best so far. More shots (--max-shots) may "
+        "settle them; on a paid backend that starts a new run, which is paid for anew."
+    ),
+    Verdict.SPENDING_CAP: (
+        "The spending cap stopped the run, and these anchors are the best so far. The same command "
+        "with a higher max_cost resumes it."
+    ),
+    Verdict.STALLED: (
+        "The samples stopped naming better rows, and these anchors are the best so far. Try taller "
+        "tiles (--tile-rows), or check the backend with qdca-conformance."
+    ),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """The final fit of a run's anchors to every row. It chooses nothing."""
+
+    problem: Problem
+    found: Anchoring
+
+    @cached_property
+    def fit(self) -> Fit:
+        return self.problem.fit(self.found.anchors)
+
+    @cached_property
+    def error_floor(self) -> float:
+        return self.deferred_floor()()
+
+    def deferred_floor(self) -> Callable[[], float]:
+        """`error_floor` as a function, which holds on to nothing large but the caller's matrix."""
+        return partial(_error_floor, self.problem.rows, self.problem.rank, self.fit.error)
+
+    @cached_property
+    def unexplained(self) -> Array:
+        """The rows whose residuals are far above the rest, in ascending order."""
+        typical = np.median(self.fit.residuals[self.problem.live])
+        return np.flatnonzero(self.fit.residuals > max(_UNEXPLAINED * typical, _LEAST_UNEXPLAINED))
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The search's, unless that would call a poor fit converged."""
+        error = self.fit.error
+        if not self.found.converged or error <= _POOR_EXCESS:
+            return self.found.verdict
+        floor = self.error_floor
+        poor = 1 - error**2 < _POOR_SHARE * (1 - floor**2) or error > floor + _POOR_EXCESS
+        return Verdict.POOR_FIT if poor else self.found.verdict
+
+    def notes(self) -> list[str]:
+        notes = list(self.found.notes)
+        if self.verdict is Verdict.POOR_FIT:
+            notes.append(
+                f"The anchors explain {1 - self.fit.error**2:.1%} of the squared norm, and the "
+                f"best rank-{self.problem.rank} fit explains {1 - self.error_floor**2:.1%}, so "
+                "these rows are far from separable. Try the transposed matrix (--transpose), a "
+                "higher rank, dropping any unexplained rows, or --refine als, which needs no pure "
+                "rows."
+            )
+        elif self.verdict in _ADVICE:
+            notes.append(_ADVICE[self.verdict])
+        if count := len(self.unexplained):
+            notes.append(
+                f"{count:,} of the rows {'is' if count == 1 else 'are'} explained far worse than "
+                "the rest, and `unexplained` lists them. They may be outliers, faint rows that are "
+                "mostly noise, or a material that needs a higher rank."
+            )
+        return notes
+
+
+def _error_floor(rows: Rows, rank: int, error: float) -> float:
+    """The error of the best rank-r fit, which is the truncated SVD's. `error` is the anchors'."""
+    if error < EXACT:
+        return 0.0
+    operator = Operator.uncentred(rows, np.ones(rows.shape[0]))
+    values = operator.leading_vectors(rank, passes=_FLOOR_PASSES)[0]
+    total = sum(squared_norms(block).sum() for _, block in rows.blocks())
+    return min(float(np.sqrt(max(1 - values @ values / total, 0))), error)
