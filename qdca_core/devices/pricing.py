@@ -45,13 +45,28 @@ class Tariff:
                 groups += [tuple(islice(waiting, size)) for _ in range(tasks)]
         return groups
 
-    def quote(self, *bodies: Iterable[int]) -> Quote:
+    def quote(self, *bodies: Sequence[int]) -> Quote:
         """One submission, given for each body as the shots of each of its directions."""
+        return self._quote(bodies, self.circuit_shots(*bodies))
+
+    def circuit_shots(self, *bodies: Sequence[int]) -> int | None:
+        """The most shots that a circuit of this submission gets. A direction with more is repeated.
+
+        Only circuits with equal shots share a task. So where all shots are multiples of the least,
+        repeating circuits at that size can save fees.
+        """
+        totals, limit = {int(total) for shots in bodies for total in shots}, self.shots_per_circuit
+        least = min(totals, default=0)
+        if len(totals) < 2 or math.gcd(*totals) != least or least > (limit or least):
+            return limit
+        return min(limit, least, key=lambda most: self._quote(bodies, most).tasks)
+
+    def _quote(self, bodies: Iterable[Sequence[int]], most: int | None) -> Quote:
         circuits: Counter[tuple[int, int]] = Counter()  # by who can share a task, and shots
         for number, shots in enumerate(bodies):
             pool = 0 if self.mixed_tasks else number
             for total in filter(None, map(int, shots)):
-                pieces = -(-total // (self.shots_per_circuit or total))
+                pieces = -(-total // (most or total))
                 each, extra = divmod(total, pieces)
                 circuits.update({(pool, each): pieces - extra, (pool, each + 1): extra})
         sizes = (self._task_sizes(n, each) for (_, each), n in circuits.items() if n)

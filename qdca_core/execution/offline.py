@@ -16,7 +16,7 @@ from qdca_core.ir import Batch, DivideStep
 from qdca_core.synthesis import Resources, divide_resources
 
 
-def quote(backend: Backend[Any], submissions: Iterable[Iterable[Iterable[int]]]) -> Quote:
+def quote(backend: Backend[Any], submissions: Iterable[Iterable[Sequence[int]]]) -> Quote:
     """Count and price calls of `Runner.sample`: `submissions[call][request][direction]` shots."""
     tariff = backend.tariff
     quotes = [tariff.quote(*requests) for requests in submissions]

@@ -17,7 +17,7 @@ from qdca_core.execution.queue import JobQueue
 from qdca_core.execution.resuming import open_queue
 from qdca_core.execution.spending import SharedCap
 from qdca_core.execution.stages import SampleRequest, compile_step, decode, split_shots
-from qdca_core.ir import Batch, Circuit, DivideStep
+from qdca_core.ir import Array, Batch, Circuit, DivideStep
 from qdca_core.ir.divide import whole_number
 from qdca_core.options import Mitigation
 
@@ -72,28 +72,17 @@ class Runner:
 
     def sample(self, requests: Sequence[SampleRequest], rng: np.random.Generator) -> list[Samples]:
         """One `Samples` per request. All are checked first, and then go out as one submission."""
-        checked = [(request.step, *request.checked()) for request in requests]
+        steps = [request.step for request in requests]
+        checked = [request.checked() for request in requests]
+        units, shots = [each for each, _ in checked], [each for _, each in checked]
         if self.closed_form:
             samples = []
-            for step, units, shots in checked:
+            for step, directions, totals in zip(steps, units, shots, strict=True):
                 seed = int(rng.integers(1 << 31))
-                counts = self.closed_form.kept_counts(step, units, tuple(shots), seed)
-                samples.append(Samples(counts, np.array(shots), len(units)))
+                counts = self.closed_form.kept_counts(step, directions, tuple(totals), seed)
+                samples.append(Samples(counts, np.array(totals), len(directions)))
         else:
-            splits = [split_shots(self.backend, shots) for _, _, shots in checked]
-            batches = [
-                step.batch(self.compile(step), units[owners], shots)
-                for (step, units, _), (owners, shots) in zip(checked, splits, strict=True)
-            ]
-            steps = [request.step for request in requests]
-            results = self.run(batches, int(rng.integers(1 << 31)), steps)
-            samples = [
-                decode(outcomes, owners, step.matrix.shape[0], flips)
-                for step, (owners, _), outcomes, flips in zip(
-                    steps, splits, results, self._flips(batches), strict=True
-                )
-            ]
-            self._listed_price += self.backend.tariff.quote(*(b.shots for b in batches)).usd
+            samples = self._sample_circuits(steps, units, shots, int(rng.integers(1 << 31)))
         for request, sampled in zip(requests, samples, strict=True):
             self.shots += sum(sampled.shots.tolist())
             self.kept += float(sampled.raw_counts.sum())
@@ -124,13 +113,32 @@ class Runner:
                 )
         return results
 
+    def _sample_circuits(
+        self, steps: list[DivideStep], units: list[Array], shots: list[list[int]], seed: int
+    ) -> list[Samples]:
+        tariff = self.backend.tariff
+        most = tariff.circuit_shots(*shots)
+        splits = [split_shots(self.backend, totals, most) for totals in shots]
+        batches = [
+            step.batch(self.compile(step), directions[owners], pieces)
+            for step, directions, (owners, pieces) in zip(steps, units, splits, strict=True)
+        ]
+        results = self.run(batches, seed, steps)
+        self._listed_price += tariff.quote(*shots).usd
+        return [
+            decode(outcomes, owners, step.matrix.shape[0], flips)
+            for step, (owners, _), outcomes, flips in zip(
+                steps, splits, results, self._flips(batches), strict=True
+            )
+        ]
+
     def _flips(self, batches: Sequence[Batch]) -> Sequence[Flips]:
         """The readout errors to undo in each batch of the submission that has just run."""
         if self.mitigate == "none" or not batches:
             return [[]] * len(batches)
-        return (
-            self._queue.flips if self._queue else [readout_flips(self.backend, b) for b in batches]
-        )
+        if self._queue:
+            return self._queue.flips
+        return [readout_flips(self.backend, batch) for batch in batches]
 
 
 @contextmanager

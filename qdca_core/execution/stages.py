@@ -46,14 +46,15 @@ def compile_step(backend: Backend[Any], step: DivideStep) -> Circuit:
     return placed(body, step.inputs, backend.calibration)
 
 
-def split_shots(backend: Backend[Any], totals: Sequence[int]) -> tuple[list[int], tuple[int, ...]]:
-    """For each circuit, the index of its direction and its shots, within the backend's limits."""
-    limits = backend.capabilities
-    if min(totals) < limits.min_shots:
+def split_shots(
+    backend: Backend[Any], totals: Sequence[int], most: int | None
+) -> tuple[list[int], tuple[int, ...]]:
+    """For each circuit, the index of its direction and its shots, which are at most `most`."""
+    if min(totals) < (least := backend.capabilities.min_shots):
         raise InputError(
-            f"{backend.name} needs at least {limits.min_shots} shots per circuit, not {min(totals)}"
+            f"{backend.name} needs at least {least} shots per circuit, not {min(totals)}"
         )
-    pieces = [-(-total // (limits.max_shots or total)) for total in totals]
+    pieces = [-(-total // (most or total)) for total in totals]
     if sum(pieces) > MOST_CIRCUITS:
         raise TooLargeError(
             f"these shots need {sum(pieces):,} circuits on {backend.name}; "

@@ -73,7 +73,9 @@ def test_a_quote_counts_the_tasks_that_are_sent(totals, floor):
         shots_per_circuit=50,
         min_shots_per_task=floor,
     )
-    sent = [len(part) for total in totals for part in np.array_split(range(total), -(-total // 50))]
+    most = tariff.circuit_shots(totals)
+    assert most <= 50
+    sent = [len(part) for each in totals for part in np.array_split(range(each), -(-each // most))]
     groups = tariff.groups(sent)
     assert sorted(k for group in groups for k in group) == list(range(len(sent)))
     assert all(floor <= sum(sent[k] for k in group) <= 120 for group in groups if group[1:])

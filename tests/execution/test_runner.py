@@ -117,6 +117,14 @@ def test_bodies_share_a_task_where_the_plugin_can_and_the_forecast_knows(tmp_pat
     assert [forecast.usd, runner.price_usd] == pytest.approx([device.billed] * 2)
 
 
+def test_a_circuit_with_twice_the_shots_is_sent_twice_where_that_saves_a_fee():
+    for per_task, sent in [(10, (100,) * 3), (2, (100, 200)), (1, (100, 200))]:
+        backend = Recording(circuits_per_task=per_task)
+        samples = sample(backend, np.eye(2), [100, 200])
+        assert (backend.batches[0].shots, samples.shots.tolist()) == (sent, [100, 200])
+        assert quote(backend, [[[100, 200]]]).circuits == len(sent)
+
+
 def test_a_submission_is_priced_whole_across_its_bodies(tmp_path):
     with pytest.raises(SpendingCapError):
         sample_tiles(Device(tmp_path, 2.5), tiles(3))
