@@ -136,6 +136,10 @@ class JobBackend(Backend[Native]):
     def fetch(self, handle: str, task: Task) -> list[Outcomes]:
         """Wait for the job and return the outcomes for `task.positions`, or raise a JobError."""
 
+    def billed(self, handle: str) -> float | None:
+        """What a fetched job came to, where `Task.cost_usd` was only a bound. Optional."""
+        return None
+
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         """Run one batch through the journal. All such calls on this object share `max_cost`."""
         # The journal lies in the layer above, which registers itself as plugins do.

@@ -5,6 +5,7 @@ import math
 import time
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
@@ -70,6 +71,7 @@ class JobQueue:
         self.flips: Sequence[Flips] = []
         """The readout errors of the last submission's batches, as they were when it was sent."""
         self._journal, self._number = journal, 0
+        self._unbilled: list[Job] = []
 
     def require_funds(self, circuits: int, shots: int, cost: float) -> None:
         """Raise unless a new run may pay this much. A resumed one must be free to collect."""
@@ -86,6 +88,8 @@ class JobQueue:
             # A calibration drifts, and other mitigated counts would lead a resumed search astray.
             self.flips = stored.get("flips", [[]] * len(batches))
             self._complete(batches, seed)
+            self._unbilled += self._jobs(State.DONE)
+            self._record_bills()
         finally:
             self.spent_usd = self._journal.spent(self.run_id)
         results = self._journal.results(self.run_id, self._number)
@@ -113,6 +117,14 @@ class JobQueue:
             raise
         if errors := self._collect(circuits):
             raise _together(errors)
+
+    def _record_bills(self) -> None:
+        """A job counts at its bound until the service gives its bill, which may come late."""
+        with suppress(Exception):  # no reason to withhold a result that was paid for
+            for job in list(self._unbilled):
+                if 0 < (bill := self.device.billed(job.handle) or 0) < math.inf:
+                    self._journal.set_cost(job, bill)
+                    self._unbilled.remove(job)
 
     def _jobs(self, *states: State) -> list[Job]:
         return [job for job in self._journal.jobs(self.run_id, self._number) if job.state in states]

@@ -36,6 +36,7 @@ class Cloud:
         self.jobs, self.states, self.faults, self.forbidden = {}, [], [], set()
         self.operational, self.chip = True, FakeManilaV2()
         self.readout_error, self._rng = 0.0, np.random.default_rng(0)
+        self.reports_usage = False  # IBM works it out some time after a job ends
         self.rep_delay = self.chip.configuration().default_rep_delay
         self._server = make_server("127.0.0.1", 0, self._app, True, request_handler=_Quiet)
         self.url = f"http://127.0.0.1:{self._server.port}"
@@ -54,6 +55,11 @@ class Cloud:
 
     def close(self):
         self._server.shutdown()
+
+    @property
+    def billed(self):
+        """In US dollars, at $96 a minute."""
+        return sum(job["used"] for job in self.jobs.values()) * 96 / 60
 
     def sign_in(self, name=None, instance=None):
         return QiskitRuntimeService(
@@ -95,8 +101,14 @@ class Cloud:
                 start, limit = (request.args.get(key, 0, int) for key in ("offset", "limit"))
                 return 200, {"jobs": found[start : start + limit], "count": len(found)}
             case "GET", ["jobs", name, *rest] if name in own:
-                return 200, own[name]["result"] if rest else own[name]
+                return 200, self._read(own[name], *rest)
         return 404, "not found"
+
+    def _read(self, job, part=None):
+        if part == "metrics":
+            status = "complete" if self.reports_usage else "pending"
+            return {"usage": {"status": status, "qpu_charge_time_seconds": job["used"]}}
+        return job["result"] if part else job
 
     def _file(self, name):
         return json.loads((Path(self.chip.dirname) / name).read_text())

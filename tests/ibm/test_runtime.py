@@ -8,6 +8,7 @@ from qiskit_ibm_runtime.accounts import AccountNotFoundError
 import qdca_core as qdca
 from qdca_core import ir
 from qdca_core.backends import jobs
+from qdca_core.execution import SampleRequest, open_run
 from qdca_core.execution.journal.history import list_runs
 
 X = np.array([[3.0, 0, 1], [0, 1, 0], [1, 1, 0], [0, 0, 2]])
@@ -31,6 +32,18 @@ def test_a_batch_is_one_tagged_job_whose_time_limit_is_what_it_counts_as(cloud):
     [job], [run] = cloud.jobs.values(), list_runs()
     assert run.jobs[0].token in job["tags"]
     assert (job["seconds"], run.cost_usd) == (7, pytest.approx(7 * 96 / 60))
+
+
+def test_a_job_counts_at_its_usage_once_ibm_reports_it(cloud):
+    step = ir.DivideStep(ir.Spectrum.of(X), None)
+    request, rng = SampleRequest(step, DIRECTIONS, 2000), np.random.default_rng(0)
+    with open_run(qdca.load_backend(SPEC), dict, 0) as runner:
+        runner.sample([request], rng)
+        assert runner.price_usd == pytest.approx(7 * 96 / 60)
+        cloud.reports_usage = True
+        for _ in range(3):  # at their limits, four jobs would pass the cap
+            runner.sample([request], rng)
+    assert [runner.price_usd, list_runs()[0].cost_usd] == pytest.approx([cloud.billed] * 2)
 
 
 @pytest.mark.parametrize("options", ["", "?max_cost=11"])

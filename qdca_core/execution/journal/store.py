@@ -225,6 +225,9 @@ class Journal:
                     *(json.dumps(result.counts.tolist()), result.job_id or job.handle),
                 )
 
+    def set_cost(self, job: Job, cost_usd: float) -> None:
+        self._query("UPDATE jobs SET cost_usd = ? WHERE token = ?", cost_usd, job.token)
+
     def results(self, run: int, batch: int) -> dict[int, Outcomes]:
         rows = self._query("SELECT * FROM results WHERE run = ? AND batch = ?", run, batch)
         return {

@@ -1,7 +1,7 @@
 """What IBM's devices and their fakes share: the checks before a job, and its time and price.
 
 IBM bills QPU time, which is known only afterwards. So each job is sent with a time limit that the
-service enforces, and is priced as if it had used all of it.
+service enforces, and until its usage is known it is priced as if it had used all of it.
 """
 
 import math

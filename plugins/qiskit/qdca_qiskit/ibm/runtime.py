@@ -133,6 +133,10 @@ class RuntimeDevice(IBMDevice):
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             raise MalformedResultError(f"{type(error).__name__}: {error}") from error
 
+    def billed(self, handle: str) -> float | None:
+        seconds = self._job(handle).usage()  # 0 until IBM has worked it out
+        return float(seconds * self._options.usd_per_minute / 60) if seconds else None
+
     def _search(self, tag: str) -> Iterator[list[Any]]:
         """The jobs with this tag, instance by instance: the run may have used any of them."""
         service = self._service
