@@ -30,7 +30,7 @@ def is_distinct(line: Floats) -> bool:
     return len(set(line.tolist())) == len(line)
 
 
-def is_ordered(line: Floats) -> bool:
+def is_ordered(line: Floats | NDArray[np.intp]) -> bool:
     steps = np.diff(line)
     return bool((steps > 0).all() or (steps < 0).all())
 
@@ -56,6 +56,12 @@ def is_ramp(line: Floats, others: Floats, tolerance: float = 0.1) -> bool:
         and is_even(line, tolerance)
         and not _mostly_even(others, tolerance)
     )
+
+
+def is_wavelengths(line: Floats, others: Floats) -> bool:
+    """A ramp from 100 or more that is no part of the mixtures beside it."""
+    ramp = is_ramp(line, others, tolerance=0.03) and line.min() >= 100
+    return bool(ramp and not is_explained(line, others))
 
 
 def is_beyond(line: Floats, others: Floats, fewest: int) -> bool:

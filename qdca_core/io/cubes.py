@@ -1,5 +1,6 @@
 """From an image cube to a matrix of pixels, without its bad bands and with its no-data mask."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,12 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qdca_core.errors import InputError
+from qdca_core.io.axes import spread
 from qdca_core.io.dataset import Dataset, as_dataset, check_real
 from qdca_core.io.limits import check_array, describe_shape
 from qdca_core.io.options import BandAxis, ReadOptions
 from qdca_core.io.selection import Lines, Mask, choose_columns, select
 
 _BLOCK_VALUES = 1 << 22
+_QUALITY_BAND = re.compile(r"(?<![a-z])(?:qa|quality|f?mask|scl|msk)(?![a-z])", re.IGNORECASE)
+_SAMPLED_SIDE = 32
 
 
 def cube_dataset(
@@ -33,7 +37,14 @@ def cube_dataset(
     notes = [] if good_bands is None else bands.leave_out(~good_bands, "marked as bad in the file")
     if not bands.kept.any():
         raise InputError("every band is marked as bad")
+    if band_labels and not options.columns:
+        flags = [i for i, name in enumerate(band_labels) if _QUALITY_BAND.search(name)]
+        notes += bands.leave_out(
+            flags if 2 * len(flags) < len(band_labels) else [], "quality flags"
+        )
     notes += choose_columns(bands, options)
+    if no_data is None and (no_data := undeclared_fill(cube, bands.kept)) is not None:
+        notes.append(f"Took {no_data:g} for no data, since whole {noun}s hold nothing else.")
     masked = np.zeros(cube.shape[:2], bool) if masked is None else masked
     gaps, lacking = _count_gaps(cube, bands.kept, no_data, masked)
     notes += _leave_out_empty(bands, lacking, gaps, keep_sparse=options.columns == ("all",))
@@ -54,6 +65,15 @@ def cube_dataset(
         notes=tuple(notes),
     )
     return select(dataset.without(gaps.ravel() > 0), ReadOptions(drop_rows=options.drop_rows))
+
+
+def undeclared_fill(cube: NDArray[Any], good: Mask | slice = slice(None)) -> float | None:
+    """A value that no sensor reads, such as -9999 or 65535, if a pixel has it in every band."""
+    grid = np.ix_(*(spread(side, _SAMPLED_SIDE) for side in cube.shape[:2]))
+    pixels = np.array(cube[grid][:, :, good], float)
+    flat = pixels[(pixels == pixels[:, :, :1]).all(axis=2)][:, 0]
+    fills = flat[(flat <= -999) | np.isin(flat, (2**15 - 1, 2**16 - 1)) | (flat > 1e30)]
+    return float(fills[0]) if len(fills) and pixels.shape[2] > 1 else None
 
 
 def bands_last(array: NDArray[Any], band_axis: BandAxis | None) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from qdca_core.io.features import of_one_type
 from qdca_core.io.limits import check_array, check_indices, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import screen_array
-from qdca_core.io.variables import Variable, choose
+from qdca_core.io.variables import Variable, Variables, choose, with_wavelengths
 
 _TENX_PARTS = {"data", "indices", "indptr", "shape", "barcodes"}
 
@@ -38,7 +38,8 @@ def read(path: Path, options: ReadOptions) -> Dataset:
             for name, node in nodes.items()
             if isinstance(node, h5py.Dataset)
         }
-        return _read_array(file[choose(arrays, options.var and options.var.strip("/"))], options)
+        node = file[choose(arrays, options.var and options.var.strip("/"))]
+        return _read_array(node, arrays, options)
 
 
 def _read_tenx(matrices: dict[str, Any], options: ReadOptions) -> Dataset:
@@ -65,7 +66,7 @@ def _read_tenx(matrices: dict[str, Any], options: ReadOptions) -> Dataset:
     return of_one_type(dataset, texts("features/feature_type"), options)
 
 
-def _read_array(node: Any, options: ReadOptions) -> Dataset:
+def _read_array(node: Any, arrays: Variables, options: ReadOptions) -> Dataset:
     """netCDF 4, which xarray writes, names the axes and the value that means no data."""
     check_array(node.shape, node.dtype.itemsize)
     values = bands_last(node[()], options.band_axis)
@@ -76,10 +77,15 @@ def _read_array(node: Any, options: ReadOptions) -> Dataset:
         values, places = np.moveaxis(values, axis, 2), scales[axis][()]
         if places.dtype.kind in REAL_KINDS and places.any():
             labels = [f"{place:.10g}" for place in places.tolist()]
-    fill = np.ravel(node.attrs.get("_FillValue", []))
+    fill = np.ravel(node.attrs.get("_FillValue", node.attrs.get("Data_Ignore_Value", [])))
+    if node.ndim == 2 and len(fill) and (absent := values == fill[0]).any():
+        values = np.where(absent, np.nan, values)
+    dataset = with_wavelengths(
+        as_dataset(values), arrays, lambda name: node.file[name][()], options.transpose
+    )
     if node.ndim == 3 and (len(fill) or labels):
         no_data = float(fill[0]) if len(fill) else None
-        return cube_dataset(values, options, no_data=no_data, band_labels=labels)
-    if len(fill) and (absent := values == fill[0]).any():
-        values = np.where(absent, np.nan, values)
-    return screen_array(as_dataset(values), options)
+        return cube_dataset(
+            values, options, no_data=no_data, band_labels=dataset.column_labels or labels
+        )
+    return screen_array(dataset, options)

@@ -72,9 +72,14 @@ def names_subject(label: str) -> bool:
     return _is(_SUBJECT, label)
 
 
+def stem(label: str) -> str:
+    """The letters that a label begins with."""
+    return str(_STEM.findall(label)[0].lower())
+
+
 def in_series(labels: Sequence[str], share: float = 1 / 3) -> NDArray[np.bool_] | None:
     """Which labels begin with the same letters as another, as s1 and s2 do. None if few do."""
-    stems = [_STEM.findall(label)[0].lower() if label else None for label in labels]
+    stems = [stem(label) if label else None for label in labels]
     counts = Counter(stems)
-    shared = np.array([stem is not None and counts[stem] > 1 for stem in stems])
+    shared = np.array([letters is not None and counts[letters] > 1 for letters in stems])
     return shared if shared.sum() >= max(3, share * len(labels)) else None

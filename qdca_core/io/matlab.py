@@ -1,8 +1,7 @@
 """MATLAB files: up to version 7 through scipy, and 7.3, which is HDF5, through h5py."""
 
 import math
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,15 +18,11 @@ from qdca_core.io.limits import check_array, check_indices, check_memory, check_
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import screen_array
 from qdca_core.io.selection import keep, lines_of, select
-from qdca_core.io.variables import Variable, choose
+from qdca_core.io.variables import Loader, Variable, Variables, choose, holds, with_wavelengths
 
 _ITEM_SIZES = {"double": 8, "single": 4, "logical": 1} | {
     f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
-_WAVELENGTHS = re.compile(r"wave?l|^wv?l$|^lambda$|wavenum|axisscale$", re.IGNORECASE)
-
-_Variables = dict[str, Variable]
-_Loader = Callable[[str], Any]
 
 
 def read(path: Path, options: ReadOptions) -> Dataset:
@@ -42,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> Dataset:
         return _dataset(variables, lambda name: _load_hdf5(file[name.replace(".", "/")]), options)
 
 
-def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Dataset:
+def _dataset(variables: Variables, load: Loader, options: ReadOptions) -> Dataset:
     name = _choose(variables, options.var)
     variable = variables[name]
     if variable.kind == "sparse":
@@ -59,16 +54,16 @@ def _dataset(variables: _Variables, load: _Loader, options: ReadOptions) -> Data
         note = "Took the columns as the pixels, since nRow x nCol is their number."
         dataset = dataset.transposed().noting(note)
     else:
-        dataset = _with_wavelengths(dataset, variables, load, options)
+        dataset = with_wavelengths(dataset, variables, load, options.transpose)
         if owner.endswith(".") and owner + "axisscale" in variables:
             dataset = _as_stated(dataset, owner, variables, load, options)
         dataset = screen_array(dataset, options)
         return dataset.transposed() if options.transpose else dataset
     image = replace(dataset, image_shape=image_shape, image_order="F")
-    return select(_with_wavelengths(image, variables, load, ReadOptions()), options)
+    return select(with_wavelengths(image, variables, load, False), options)
 
 
-def _choose(variables: _Variables, wanted: str | None) -> str:
+def _choose(variables: Variables, wanted: str | None) -> str:
     """An object's matrix is its `data` field, and its other fields only describe that."""
     objects = {name for name, variable in variables.items() if variable.kind == "object"}
     if wanted is not None:
@@ -85,7 +80,7 @@ def _choose(variables: _Variables, wanted: str | None) -> str:
 
 
 def _as_stated(
-    dataset: Dataset, owner: str, variables: _Variables, load: _Loader, options: ReadOptions
+    dataset: Dataset, owner: str, variables: Variables, load: Loader, options: ReadOptions
 ) -> Dataset:
     """Eigenvector's DataSet has cell arrays with a row for each axis: labels, scale, and use."""
 
@@ -108,37 +103,18 @@ def _as_stated(
     return keep(labelled.noting(*notes), rows.kept, columns.kept, options)
 
 
-def _holds(variables: _Variables, name: str, count: int) -> bool:
-    """Whether `name` is a vector of `count` numbers."""
-    found = variables.get(name)
-    return bool(found and found.numeric and not found.is_matrix and math.prod(found.shape) == count)
-
-
 def _flattened_shape(
-    dataset: Dataset, variables: _Variables, load: _Loader
+    dataset: Dataset, variables: Variables, load: Loader
 ) -> tuple[int, int] | None:
     """The common unmixing scenes are flattened by `reshape`, with their size in nRow and nCol."""
-    if dataset.image_shape or not (_holds(variables, "nRow", 1) and _holds(variables, "nCol", 1)):
+    if dataset.image_shape or not (holds(variables, "nRow", 1) and holds(variables, "nCol", 1)):
         return None
     lines, samples = (int(load(name).item()) for name in ("nRow", "nCol"))
     fits = min(lines, samples) > 1 and lines * samples in dataset.values.shape
     return (lines, samples) if fits else None
 
 
-def _with_wavelengths(
-    dataset: Dataset, variables: _Variables, load: _Loader, options: ReadOptions
-) -> Dataset:
-    """They label what will be the columns, once --transpose is applied."""
-    for name in filter(_WAVELENGTHS.search, variables):
-        if _holds(variables, name, dataset.values.shape[not options.transpose]):
-            labels = [f"{wavelength:.10g}" for wavelength in load(name).ravel()]
-            if options.transpose:
-                return replace(dataset, row_labels=labels)
-            return replace(dataset, column_labels=labels, wavelength_unit="")
-    return dataset
-
-
-def _open_classic(path: Path, wanted: str | None) -> tuple[_Variables, _Loader]:
+def _open_classic(path: Path, wanted: str | None) -> tuple[Variables, Loader]:
     def load(name: str) -> Any:
         return fields[name] if name in fields else loadmat(path, variable_names=[name])[name]
 

@@ -1,6 +1,7 @@
 """Matrix Market files, with the gene and cell names that Cell Ranger saves beside them."""
 
 import gzip
+import re
 from dataclasses import replace
 from io import BufferedReader
 from itertools import product
@@ -15,6 +16,7 @@ from qdca_core.io.limits import check_array, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
 
 _BYTES_PER_ENTRY = 16
+_MATRIX_WORD = re.compile(r"matrix|counts?")
 
 
 def read(path: Path, options: ReadOptions) -> Dataset:
@@ -67,10 +69,11 @@ def _last_byte(path: Path) -> bytes:
 def _beside(path: Path, *tables: str) -> list[list[str]]:
     """For s1_matrix.mtx, the cells of each line of s1_barcodes.tsv, say, compressed or not."""
     stem = path.name.removesuffix(".gz").removesuffix(".mtx")
-    prefixes = [stem.removesuffix("matrix")] if stem.endswith("matrix") else []
-    prefixes += [f"{stem}_", f"{stem}."]
-    for parts in product(prefixes, tables, (".tsv", ".txt"), ("", ".gz")):
-        if (table := path.with_name("".join(parts))).is_file():
+    # The matrix's own word gives way to the table's, wherever in the name it stands.
+    places = [(stem[: word.start()], stem[word.end() :]) for word in _MATRIX_WORD.finditer(stem)]
+    places += [(f"{stem}_", ""), (f"{stem}.", "")]
+    for (before, after), name, *ending in product(places, tables, (".tsv", ".txt"), ("", ".gz")):
+        if (table := path.with_name("".join([before, name, after, *ending]))).is_file():
             with _open(table) as file:
                 lines = file.read().decode("utf-8-sig").splitlines()
             return [line.replace('"', "").split("\t") for line in lines if line]

@@ -13,7 +13,7 @@ from qdca_core.io.limits import check_array, check_complete, check_indices, chec
 from qdca_core.io.npy import read_header
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import screen_array
-from qdca_core.io.variables import Variable, choose
+from qdca_core.io.variables import Variable, choose, with_wavelengths
 
 
 def read(path: Path, options: ReadOptions) -> Dataset:
@@ -39,7 +39,9 @@ def read(path: Path, options: ReadOptions) -> Dataset:
     name = choose(variables, options.var)
     check_array(variables[name].shape, item_sizes[name])
     with np.load(path, allow_pickle=False) as arrays:
-        return screen_array(as_dataset(bands_last(arrays[name], options.band_axis)), options)
+        dataset = as_dataset(bands_last(arrays[name], options.band_axis))
+        dataset = with_wavelengths(dataset, variables, arrays.__getitem__, options.transpose)
+    return screen_array(dataset, options)
 
 
 def _read_sparse(path: Path) -> Dataset:

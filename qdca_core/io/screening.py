@@ -13,6 +13,7 @@ import numpy as np
 from qdca_core.errors import InputError
 from qdca_core.io import selection
 from qdca_core.io.axes import Verdict, is_axis, is_explained, is_ramp, judge, spread
+from qdca_core.io.cubes import cube_dataset, undeclared_fill
 from qdca_core.io.dataset import Dataset, axis_value
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.selection import Lines
@@ -137,9 +138,17 @@ class Screening:
 
 def screen_array(dataset: Dataset, options: ReadOptions) -> Dataset:
     """A bare matrix may hold its axis in its first row or column, as a table does."""
+    if dataset.image_shape and undeclared_fill(cube := dataset.image(dataset.values)) is not None:
+        labels, unit = dataset.column_labels, dataset.wavelength_unit
+        return cube_dataset(cube, options, band_labels=labels, wavelength_unit=unit)
     plain = isinstance(dataset.values, np.ndarray) and dataset.image_shape is None
     if not plain or dataset.row_labels or dataset.column_labels or dataset.usable is not None:
         return selection.select(dataset, options)
+    if dataset.values[0, 0] == 0 and not (options.columns or options.drop_columns):
+        top, side = dataset.values[:, 1:], dataset.values[1:].T
+        verdicts = {_first_line(top), _first_line(side)}
+        if Verdict.NAMES in verdicts and all(is_axis(np.array(x[0], float)) for x in (top, side)):
+            return selection.select(_with_both_axes(dataset), options)
     column, row = _first_line(dataset.values.T), _first_line(dataset.values)
     if column is Verdict.NAMES and not (options.columns or options.drop_columns):
         return selection.select(_with_axis(dataset, "column"), options)
@@ -156,7 +165,7 @@ def screen_array(dataset: Dataset, options: ReadOptions) -> Dataset:
 
 
 def _first_line(lines: np.ndarray) -> Verdict:
-    if len(lines) < 3:
+    if min(lines.shape) < 3:
         return Verdict.MEASURED
     start = np.array(lines[spread(len(lines), 50), :1000], float)
     if not is_ramp(start[0], start[1:], tolerance=0.3):
@@ -166,8 +175,19 @@ def _first_line(lines: np.ndarray) -> Verdict:
     return Verdict.MEASURED if is_explained(start[0], start[1:]) else verdict
 
 
+def _with_both_axes(dataset: Dataset) -> Dataset:
+    """Time-resolved spectra are saved under one axis and beside the other."""
+    side, top = (_as_labels(axis[1:]) for axis in (dataset.values[:, 0], dataset.values[0]))
+    note = "Left out the first row and the first column, which are axes: they give labels."
+    return Dataset(dataset.values[1:, 1:], None, side, top, notes=(*dataset.notes, note))
+
+
+def _as_labels(axis: np.ndarray) -> list[str]:
+    return [f"{place:.10g}" for place in axis.tolist()]
+
+
 def _with_axis(dataset: Dataset, noun: str) -> Dataset:
     """The first column as the rows' labels."""
-    labels = [f"{place:.10g}" for place in dataset.values[:, 0].tolist()]
+    labels = _as_labels(dataset.values[:, 0])
     note = f"Left out the first {noun}, an axis from {labels[0]} to {labels[-1]}: it gives labels."
     return replace(dataset, values=dataset.values[:, 1:], row_labels=labels).noting(note)

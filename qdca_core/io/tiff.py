@@ -43,6 +43,7 @@ def read(path: Path, options: ReadOptions) -> Dataset:
             has_mask = raster.mask_flag_enums[0] == [MaskFlags.per_dataset]
             masked = raster.read_masks(1) == 0 if has_mask else None
             header, no_data, place = _band_fields(raster), raster.nodata, _georeference(raster)
+            has_offset = any(raster.offsets) or len(set(raster.scales)) > 1
     image, axes = (
         (bands_last(image, options.band_axis), "YXS") if options.band_axis else (image, axes)
     )
@@ -59,6 +60,8 @@ def read(path: Path, options: ReadOptions) -> Dataset:
         cube = cube[:, :, :-1]
         details |= {key: held[:-1] for key, held in details.items() if np.ndim(held) == 1}
     dataset = cube_dataset(cube, options, masked=masked, **details)
+    if has_offset:
+        dataset = dataset.noting("Used the values as stored, without the file's gains and offsets.")
     return replace(dataset, georeference=place, file_format="TIFF")
 
 

@@ -20,6 +20,7 @@ from qdca_core.io.selection import Mask
 
 _MOST_LINES, _MOST_VALUES, _MOST_REGRESSORS = 400, 200, 24
 _FEWEST_OTHERS, _FEWEST_VALUES, _FEWEST_TO_REGRESS = 3, 5, 12
+_MANY_LINES = 40
 _EDGE = 6  # annotations come first or last
 _UNEXPLAINED, _FAR_FROM_EXPLAINED = 0.1, 0.3
 _SIZE_GAP = 0.7  # decades: a factor of five
@@ -124,10 +125,11 @@ def unlike_columns(
     far = larger | (sizes < low - _SIZE_GAP)
     bulk = likely & ~other_form & ~far
     constant = (np.ptp(sample.values, axis=1) == 0) & outside
+    strays = _strays(sample, other_form)
     enough = max(_FEWEST_OTHERS, (0.5 if series is None else 0.75) * likely.sum())
     # Columns in units of their own, such as a rock's elements, are all unlike one another.
     if bulk.sum() < enough or np.ptp(np.quantile(sizes[bulk], [0.1, 0.9])) > 1:
-        return dict.fromkeys(sample.indices[constant].tolist(), _CONSTANT)
+        return strays | dict.fromkeys(sample.indices[constant].tolist(), _CONSTANT)
     # Without a heading of its own, a column is likely to be an annotation only at either end.
     own_name = outside if series is not None else np.full(len(bulk), bool(names))
     suspects = ~bulk & (own_name | sample.at_edge)
@@ -145,13 +147,35 @@ def unlike_columns(
     if doubtful.any():  # statistics come in groups, of which the mean is well explained
         stands_out = (signs > 0) | other_size | (residuals > 2 * most + _UNEXPLAINED)
         doubtful |= suspects & own_name & stands_out
+        mean = sample.values[bulk].mean(axis=0)
+        doubtful |= outside & np.isclose(sample.values, mean, rtol=0.01).all(axis=1)
     reasons = np.select(
         [constant, unexplained, ~doubtful, other_form, other_size],
         [_CONSTANT, _BY_RESIDUAL, PERHAPS_PURE, _BY_FORM, _BY_SIZE],
         "named like an annotation",
     )
     found = doubtful | lone
-    return dict(zip(sample.indices[found].tolist(), reasons[found].tolist(), strict=True))
+    return dict(zip(sample.indices[found].tolist(), reasons[found].tolist(), strict=True)) | strays
+
+
+def _strays(sample: _Sample, other_form: Mask) -> dict[int, str]:
+    """At either end of a wide table, such as samples by genes, the columns that describe the rows.
+
+    Among so many columns, of all sizes, a regression on a few explains too much or too little.
+    """
+    if not sample.labels or len(sample.labels) < _MANY_LINES:
+        return {}
+    names, values = sample.labels, sample.values
+    stems = np.array([headings.stem(name) for name in names])
+    inner = stems[~sample.at_edge]
+    other_name = (stems != inner[0]) & (inner == inner[0]).all()
+    scatter = values.std(axis=1) / np.abs(values).mean(axis=1)
+    steady = scatter < scatter[~sample.at_edge].min() / 2
+    coarse = np.abs(values - values.round(2)).max(axis=1) < 1e-9
+    coarse &= not coarse[~sample.at_edge].any()
+    designed = np.array([headings.names_design(name) for name in names])
+    odd = (other_name & (other_form | steady | coarse)) | (designed & other_form)
+    return dict.fromkeys(sample.indices[_from_ends(odd)].tolist(), _BY_FORM)
 
 
 def _shares_among_amounts(sample: _Sample) -> Mask:

@@ -1,12 +1,17 @@
 """Choosing among the named arrays of one file."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
 from qdca_core.errors import InputError
+from qdca_core.io.dataset import Dataset
 from qdca_core.io.limits import describe_shape
 
 _MAX_LISTED = 20
+_WAVELENGTHS = re.compile(r"wave?l|^wv?l$|^lambda$|wavenum|axisscale$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,30 @@ class Variable:
         return self.numeric and sum(side > 1 for side in self.shape) >= 2
 
 
-def choose(variables: Mapping[str, Variable], wanted: str | None, flag: str = "--var") -> str:
+Variables = Mapping[str, Variable]
+Loader = Callable[[str], Any]
+
+
+def holds(variables: Variables, name: str, count: int) -> bool:
+    """Whether `name` is a vector of `count` numbers."""
+    found = variables.get(name)
+    return bool(found and found.numeric and not found.is_matrix and math.prod(found.shape) == count)
+
+
+def with_wavelengths(
+    dataset: Dataset, variables: Variables, load: Loader, transpose: bool
+) -> Dataset:
+    """They label what will be the columns, once --transpose is applied."""
+    for name in filter(_WAVELENGTHS.search, variables):
+        if holds(variables, name, dataset.values.shape[not transpose]):
+            labels = [f"{wavelength:.10g}" for wavelength in load(name).ravel()]
+            if transpose:
+                return replace(dataset, row_labels=labels)
+            return replace(dataset, column_labels=labels, wavelength_unit="")
+    return dataset
+
+
+def choose(variables: Variables, wanted: str | None, flag: str = "--var") -> str:
     """The variable asked for, or else the only one that could be meant."""
     if wanted is not None:
         if wanted not in variables:
@@ -37,7 +65,7 @@ def choose(variables: Mapping[str, Variable], wanted: str | None, flag: str = "-
     return candidates[0]
 
 
-def _listing(variables: Mapping[str, Variable]) -> str:
+def _listing(variables: Variables) -> str:
     matrices_first = sorted(variables.items(), key=lambda item: not item[1].is_matrix)
     entries = [
         f"{name!r} ({describe_shape(variable.shape) or 'scalar'} {variable.kind})"

@@ -9,10 +9,10 @@ from qdca_core.errors import InputError
 from qdca_core.io import headings
 from qdca_core.io.axes import Floats
 from qdca_core.io.limits import check_array
-from qdca_core.io.long import Field
 from qdca_core.io.options import Decimal, ReadOptions
 from qdca_core.io.selection import Lines, quoted
 from qdca_core.io.tables.cells import as_text, is_number, is_text, only_mark, value
+from qdca_core.io.tables.long import Field
 from qdca_core.io.tables.rows import Block, Cell, Layout, Rows, filled_width
 
 _BLOCK_CELLS = 1_000_000

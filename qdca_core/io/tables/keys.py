@@ -18,6 +18,7 @@ def find_keys(survey: Survey, header: list[str], body: range, short: bool) -> di
     names = [header[column] for column in columns] if header else []
     places = np.array(list(map(axis_value, names)), float)
     numbered = ~np.isnan(places)
+    numbered[:1] &= not _is_zero_corner(places)
     if 2 * numbered.sum() > len(names) and axes.is_axis(places[numbered]):
         # In "x, y, octane, 900, 902, ...", the spectrum is under the numbers.
         worded = ~numbered & (np.array(names, bool) | (numbered.cumsum() == 0))
@@ -50,6 +51,11 @@ def find_keys(survey: Survey, header: list[str], body: range, short: bool) -> di
     if len(columns) > 1 and Verdict.MEASURED in keys.values():
         keys[columns[-1]] = _judge_last(names[-1] if names else "", numbers, tallies)
     return {column: verdict for column, verdict in keys.items() if verdict is not Verdict.MEASURED}
+
+
+def _is_zero_corner(places: Floats) -> bool:
+    """A matrix saved with its two axes has a 0 where they meet."""
+    return len(places) > 2 and places[0] == 0 and abs(places[1]) > 10 * abs(places[2] - places[1])
 
 
 def _judge_last(name: str, numbers: Floats, tallies: bool) -> Verdict:

@@ -44,7 +44,7 @@ class Survey:
                 break
         sampled = [at(cells, column) for cells in self.below for column in self.values]
         self.decimal = options.decimal or only_mark(sampled)
-        if rows.delimiter != ";" and sampled and all("." in str(cell) for cell in sampled):
+        if rows.delimiter != ";" and sampled and all("." in as_text(cell) for cell in sampled):
             self.decimal = self.decimal or "."  # three decimals throughout
 
     def _sort_columns(self, sample: list[list[Cell]], usual: float, declared: int | None) -> None:
@@ -163,6 +163,9 @@ class Survey:
             return headings.names_axis(corner) or likely or verdict is Verdict.NAMES
         short = is_number(corner) and self.lacks_corner(cells) and (labelled or is_axis(line))
         over_units = self._is_units(self.first + 1) and self._is_text_row(self.first + 1)
+        # Intensities can be as large as wavelengths, and a bare matrix has 0 over its row labels.
+        keyed |= labelled and axes.is_wavelengths(line, others)
+        keyed |= value(corner, ".") == 0 and axes.is_wavelengths(line[1:], others[:, 1:])
         if keyed or short or over_units or verdict is Verdict.NAMES:
             return True
         words = self._count(lambda cell: not np.isnan(value(cell, ".")), cells) > len(columns)

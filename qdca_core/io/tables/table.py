@@ -8,7 +8,6 @@ from qdca_core.errors import InputError
 from qdca_core.io import headings
 from qdca_core.io.axes import Verdict
 from qdca_core.io.dataset import Dataset
-from qdca_core.io.long import reshaped
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import Screening
 from qdca_core.io.selection import lines_of, listing, quoted
@@ -16,6 +15,7 @@ from qdca_core.io.tables.body import Body, read_body
 from qdca_core.io.tables.cells import is_number
 from qdca_core.io.tables.keys import find_keys
 from qdca_core.io.tables.layout import Survey
+from qdca_core.io.tables.long import reshaped
 from qdca_core.io.tables.rows import Layout, Rows
 
 
@@ -69,7 +69,7 @@ def _labelled(body: Body, options: ReadOptions) -> Dataset:
     for column, cells in sorted(body.texts.items()):
         name = header[column] if header else ""
         if column in naming and (column < values[0] or is_number(cells[0])):
-            reason = "used to label the rows" if is_number(cells[0]) and name else ""
+            reason = "used to label the rows" if is_number(cells[0]) and (name or column) else ""
         elif column in labels and (column < values[0] or is_number(cells[0])):
             reason = "not measurements"
         elif not chosen and (stray := next(filter(is_number, dict.fromkeys(cells)), None)):
