@@ -22,6 +22,7 @@ from qdca_core.backends.jobs import (
     MalformedResultError,
     SubmissionRejectedError,
     Task,
+    batch_seeds,
 )
 from qdca_core.backends.noise import NoiseOptions, with_noise
 from qdca_core.backends.objects import ObjectFamily, imported_class, object_name
@@ -83,6 +84,7 @@ __all__ = [
     "TooLargeError",
     "Verdict",
     "as_batch",
+    "batch_seeds",
     "choices",
     "controlled_matrices",
     "divide_resources",

@@ -32,7 +32,7 @@ class Task:
 
 
 def batch_seeds(seed: int, count: int) -> list[int]:
-    """A seed for each of `count` batches; the first is `seed` itself."""
+    """A seed for each of `count` batches or circuits; the first is `seed` itself."""
     if count <= 1:
         return [seed] * count
     return [seed, *np.random.default_rng(seed).integers(1 << 31, size=count - 1).tolist()]

@@ -44,19 +44,11 @@ def test_the_noise_is_that_of_qiskits_own_fake_backend():
     assert chi2_contingency(table).pvalue > 1e-4
 
 
-def test_an_interrupted_run_is_resumed_through_the_journal(monkeypatch):
-    def interrupt(*arguments):
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch:
-        patch.setattr("qdca_qiskit.ibm.fake.simulate", interrupt)
-        with pytest.raises(KeyboardInterrupt):
-            qdca.project(X, np.eye(2), backend=SPEC, shots=1000)
-    resumed = qdca.project(X, np.eye(2), backend=SPEC, shots=1000)
-    [run] = list_runs()
-    assert (run.status, run.cost_usd, resumed.counts.argmax(1).tolist()) == ("finished", 0, [0, 3])
-    again = qdca.project(X, np.eye(2), backend=SPEC, shots=1000, seed=run.seed)
-    assert again.counts.tolist() == resumed.counts.tolist()
+def test_each_circuit_gets_its_own_shots_and_nothing_is_journalled():
+    batch = ir.Batch(ir.Circuit.measuring_all(2), (0, 1), np.eye(4)[[1, 2, 3]], (100, 50, 100))
+    results = qdca.load_backend(SPEC).run(batch, 0)
+    found = [(result.values[result.counts.argmax()], result.counts.sum()) for result in results]
+    assert (found, list_runs()) == ([(1, 100), (2, 50), (3, 100)], [])
 
 
 def test_a_misspelt_device_gets_a_suggestion():

@@ -1,6 +1,6 @@
 """A user's own `AwsDevice` as a backend, with its session and, on DM1, its noise model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +16,7 @@ from qdca_braket.devices.remote import RemoteBackend
 from qdca_braket.devices.service import Service
 from qdca_braket.simulator_object import named_gates, noise_rules, with_noise_on_measure
 from qdca_core.api.plugin import Backend, InputError, object_name
+from qdca_core.ir import Batch
 
 
 def adopt(device: Any, options: DeviceOptions) -> Backend[Any]:
@@ -35,6 +36,14 @@ def adopt(device: Any, options: DeviceOptions) -> Backend[Any]:
     return backend
 
 
+@dataclass(frozen=True)
+class _NoisyProgram(Program):
+    model: Any
+
+    def to_qasm(self) -> str:
+        return str(self.model.apply(self.to_circuit()).to_ir(IRType.OPENQASM).source)
+
+
 class AwsObject(RemoteBackend):
     def __init__(self, device: Any, options: DeviceOptions, profile: Profile) -> None:
         self._session, model = device.aws_session, device._noise_model
@@ -50,10 +59,11 @@ class AwsObject(RemoteBackend):
     def identity(self) -> str:
         return super().identity + self.noise_name
 
-    def source(self, program: Program) -> str:
+    def checked_programs(self, batch: Batch) -> list[Program]:
+        programs = super().checked_programs(batch)
         if self._model is None:
-            return super().source(program)
-        return str(self._model.apply(program.to_circuit()).to_ir(IRType.OPENQASM).source)
+            return programs
+        return [_NoisyProgram(p.gates, p.measured, p.verbatim, self._model) for p in programs]
 
     def _adopt(self, profile: Profile) -> None:
         super()._adopt(profile)

@@ -93,12 +93,7 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         self._require_online()
         programs = [program for batch in batches for program in self.checked_programs(batch)]
         shots = [count for batch in batches for count in batch.shots]
-        return list(
-            plan_tasks(self.profile, programs, shots, self.source, debias=self.options.debias)
-        )
-
-    def source(self, program: Program) -> str:
-        return program.to_qasm()
+        return list(plan_tasks(self.profile, programs, shots, debias=self.options.debias))
 
     def submit(self, task: Task, token: str) -> str:
         programs, shots, request = cast(tuple[list[Program], int, dict[str, Any]], task.payload)

@@ -1,7 +1,7 @@
 """Grouping programs into Braket tasks, and what each one costs."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from qdca_braket.devices.profile import (
@@ -29,19 +29,14 @@ _OTHER_PARAMETERS = "simulators.gate_model_simulator_device_parameters"
 
 
 def plan_tasks(
-    profile: Profile,
-    programs: Sequence[Program],
-    shots: Sequence[int],
-    source: Callable[[Program], str],
-    *,
-    debias: bool,
+    profile: Profile, programs: Sequence[Program], shots: Sequence[int], *, debias: bool
 ) -> Iterator[Task]:
     """A task's payload is its programs, the shots of each, and its request."""
     waiting = profile.capabilities.tariff.groups(shots)[::-1]
     while waiting:
         positions = waiting.pop()
         members, each = [programs[k] for k in positions], shots[positions[0]]
-        fields = request(profile, members, each, source, debias=debias)
+        fields = request(profile, members, each, debias=debias)
         if (size := len(fields["action"])) <= ACTION_BYTES:
             memo = {"version": 1, "shots": each, "measured": [list(p.measured) for p in members]}
             yield Task(positions, (members, each, fields), task_cost(profile, members, each), memo)
@@ -64,15 +59,10 @@ def task_cost(profile: Profile, programs: Sequence[Program], shots: int) -> floa
 
 
 def request(
-    profile: Profile,
-    programs: Sequence[Program],
-    shots: int,
-    source: Callable[[Program], str] = Program.to_qasm,
-    *,
-    debias: bool = False,
+    profile: Profile, programs: Sequence[Program], shots: int, *, debias: bool = False
 ) -> dict[str, Any]:
     """The fields of CreateQuantumTask that the SDK would fill in for these circuits."""
-    actions = [_schema(PROGRAM, source=source(program), inputs={}) for program in programs]
+    actions = [_schema(PROGRAM, source=program.to_qasm(), inputs={}) for program in programs]
     if len(programs) > 1:
         action = _schema(PROGRAM_SET, programs=actions)
         return {"action": json.dumps(action), "shots": shots * len(programs)}

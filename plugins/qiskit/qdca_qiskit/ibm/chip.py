@@ -88,14 +88,6 @@ class Chip:
             for state in routed.preparations
         ]
 
-    def checked_circuits(self, batch: Batch, options: ChipOptions) -> list[QuantumCircuit]:
-        """`circuits`, unless one of them would return only noise."""
-        circuits = self.circuits(batch, options.optimization_level)
-        for circuit in circuits:
-            if (share := self.error_free_share(circuit)) < options.min_fidelity:
-                require_signal(self.calibration, resources_of(circuit), share, options.min_fidelity)
-        return circuits
-
     def error_free_share(self, circuit: QuantumCircuit) -> float:
         steps = placed(circuit)
         gates = [qubits for item, qubits in steps if item.name not in ("rz", "measure")]
@@ -140,6 +132,15 @@ class ChipBackend(Backend[QuantumCircuit]):
 
     def lower(self, circuit: Circuit) -> QuantumCircuit:
         return self.chip.transpile(circuit, self.options.optimization_level)
+
+    def checked_circuits(self, batch: Batch) -> list[QuantumCircuit]:
+        """The batch in the chip's own gates, unless a circuit would return only noise."""
+        circuits = self.chip.circuits(batch, self.options.optimization_level)
+        for circuit in circuits:
+            if (share := self.chip.error_free_share(circuit)) < self.min_fidelity:
+                size = resources_of(circuit)
+                require_signal(self.chip.calibration, size, share, self.min_fidelity)
+        return circuits
 
     def resources(self, circuit: Circuit) -> Resources:
         return resources_of(self.lower(circuit))

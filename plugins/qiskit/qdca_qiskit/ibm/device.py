@@ -1,11 +1,10 @@
-"""What IBM's devices and their fakes share: the checks before a job, and its time and price.
+"""What IBM's devices and their fakes share: their limits, and a job's time and price.
 
 IBM bills QPU time, which is known only afterwards. So each job is sent with a time limit that the
 service enforces, and until its usage is known it is priced as if it had used all of it.
 """
 
 import math
-from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -13,15 +12,8 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit_ibm_runtime import fake_provider
 
-from qdca_core.api.plugin import (
-    Capabilities,
-    InputError,
-    JobBackend,
-    Task,
-    choices,
-)
-from qdca_core.ir import Batch
-from qdca_qiskit.ibm.chip import Chip, ChipBackend
+from qdca_core.api.plugin import Capabilities, InputError, choices
+from qdca_qiskit.ibm.chip import Chip
 
 # IBM's estimate of a job is 2 s + (repetition delay + circuit length) x shots, and its rule of
 # thumb takes the circuit, with its reset, as 0.1 ms. A job that reaches its limit is lost.
@@ -70,22 +62,3 @@ def time_limit(chip: Chip, circuits: Sequence[QuantumCircuit], shots: int, delay
 def _repetition_delay(chip: Chip, chosen: float) -> float:
     default = getattr(chip.backend.configuration(), "default_rep_delay", None)
     return float(chosen or default or _USUAL_DELAY_SECONDS)
-
-
-class IBMDevice(ChipBackend, JobBackend[QuantumCircuit]):
-    def plan(self, batch: Batch, seed: int) -> list[Task]:
-        return self.plan_batches([batch], seed)
-
-    def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
-        circuits = [c for batch in batches for c in self.chip.checked_circuits(batch, self.options)]
-        shots = [count for batch in batches for count in batch.shots]
-        return [
-            self._task(group, [circuits[k] for k in group], shots[group[0]], seed)
-            for group in self.capabilities.tariff.groups(shots)
-        ]
-
-    @abstractmethod
-    def _task(
-        self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int, seed: int
-    ) -> Task:
-        """The job that gives each of `circuits` these `shots`."""

@@ -15,7 +15,7 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, QuantumError
 from qiskit_aer.noise.device import basic_device_gate_errors
 
-from qdca_core.api.plugin import JobFailedError, Outcomes
+from qdca_core.api.plugin import BackendError, Outcomes
 from qdca_core.ir import Qubits
 from qdca_qiskit.ibm.chip import Chip, counted, placed
 
@@ -27,7 +27,7 @@ def simulate(
     noise = _noise_model(chip, used)
     job = AerSimulator().run(circuits, shots=shots, seed_simulator=seed, noise_model=noise)
     if not (result := job.result()).success:
-        raise JobFailedError(f"Aer reports {result.status}")
+        raise BackendError(f"Aer reports {result.status}")
     return [counted(result.get_counts(k)) for k in range(len(circuits))]
 
 

@@ -4,7 +4,6 @@ import copy
 from dataclasses import astuple, replace
 from typing import Any, ClassVar
 
-import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.primitives import BackendSamplerV2, StatevectorSampler
 from qiskit.providers import BackendV2
@@ -19,6 +18,7 @@ from qdca_core.api.plugin import (
     Outcomes,
     Resources,
     ShotBackend,
+    batch_seeds,
     imported_class,
     object_name,
 )
@@ -98,8 +98,8 @@ class BackendObject(ChipBackend, ShotBackend[QuantumCircuit]):
 
     def take_shots(self, batch: Batch, seed: int) -> list[Outcomes]:
         backend, jobs = self.chip.backend, []
-        circuits = self.chip.checked_circuits(batch, self.options)
-        for circuit, shots, own in zip(circuits, batch.shots, _seeds(seed, batch), strict=True):
+        circuits, seeds = self.checked_circuits(batch), batch_seeds(seed, len(batch))
+        for circuit, shots, own in zip(circuits, batch.shots, seeds, strict=True):
             settings: dict[str, Any] = {"seed_simulator": own} if self.local else {}
             if self.local and (noise := _noise_model(backend)) is not None:
                 used = {qubit for _, qubits in placed(circuit) for qubit in qubits}
@@ -137,9 +137,9 @@ class SamplerObject(ShotBackend[QuantumCircuit]):
         return self._inner.measured_qubits(batch)
 
     def take_shots(self, batch: Batch, seed: int) -> list[Outcomes]:
-        jobs = []
-        for k, (shots, own) in enumerate(zip(batch.shots, _seeds(seed, batch), strict=True)):
-            sampler = _seeded(self._sampler, own) if self.local else self._sampler
+        jobs, seeds = [], batch_seeds(seed, len(batch))
+        for k, shots in enumerate(batch.shots):
+            sampler = _seeded(self._sampler, seeds[k]) if self.local else self._sampler
             jobs.append((sampler.run([self.lower(batch.circuit(k))], shots=shots), shots))
         return [sampled_outcomes(job.result()[0].data, shots) for job, shots in jobs]
 
@@ -167,10 +167,6 @@ def _noise_model(backend: Any) -> Any:
 
 def _is_unaltered(fake: Any) -> bool:
     return dict(fake.options) == dict(fake._default_options()) and fake.sim is None
-
-
-def _seeds(seed: int, batch: Batch) -> list[int]:
-    return list(np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist())
 
 
 def _seeded(sampler: Any, seed: int) -> Any:

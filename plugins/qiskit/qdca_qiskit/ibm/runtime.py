@@ -20,6 +20,7 @@ from urllib3.util.retry import Retry
 
 from qdca_core.api.plugin import (
     BackendError,
+    JobBackend,
     JobCancelledError,
     JobFailedError,
     JobTimedOutError,
@@ -29,8 +30,8 @@ from qdca_core.api.plugin import (
     Task,
 )
 from qdca_core.ir import Batch
-from qdca_qiskit.ibm.chip import Chip, sampled_outcomes
-from qdca_qiskit.ibm.device import SNAPSHOTS, IBMDevice, device_capabilities, snapshot, time_limit
+from qdca_qiskit.ibm.chip import Chip, ChipBackend, sampled_outcomes
+from qdca_qiskit.ibm.device import SNAPSHOTS, device_capabilities, snapshot, time_limit
 from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, JobOptions
 
 _FORBIDDEN = 403
@@ -38,7 +39,7 @@ _POLL_SECONDS = 2
 _TYPICAL_CHIP = "fake_kingston"  # for estimates, where a device has no snapshot of its own
 
 
-class RuntimeDevice(IBMDevice):
+class RuntimeDevice(ChipBackend, JobBackend[QuantumCircuit]):
     """Answers from a snapshot until `connect`, and from the device itself after it."""
 
     packages = ("qiskit", "qiskit-ibm-runtime")
@@ -74,9 +75,17 @@ class RuntimeDevice(IBMDevice):
         with suppress(BackendError):  # results can still be collected from a retired device
             self._adopt(self._live_chip)
 
+    def plan(self, batch: Batch, seed: int) -> list[Task]:
+        return self.plan_batches([batch], seed)
+
     def plan_batches(self, batches: Sequence[Batch], seed: int) -> list[Task]:
         self._adopt(self._live_chip)
-        return super().plan_batches(batches, seed)
+        circuits = [circuit for batch in batches for circuit in self.checked_circuits(batch)]
+        shots = [count for batch in batches for count in batch.shots]
+        return [
+            self._task(group, [circuits[k] for k in group], shots[group[0]])
+            for group in self.tariff.groups(shots)
+        ]
 
     def _adopt(self, chip: Chip) -> None:
         self.use(chip, self._options)
@@ -84,9 +93,7 @@ class RuntimeDevice(IBMDevice):
         if self._settings.twirling.enable_measure:  # a 0 and a 1 are then misread alike
             self.calibration = replace(chip.calibration, readout_bias={})
 
-    def _task(
-        self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int, seed: int
-    ) -> Task:
+    def _task(self, positions: tuple[int, ...], circuits: list[QuantumCircuit], shots: int) -> Task:
         taken, twirling = shots, self._settings.twirling
         if twirling.enable_gates or twirling.enable_measure:  # which rounds the shots up
             split = twirling.num_randomizations, twirling.shots_per_randomization
