@@ -1,8 +1,14 @@
-"""The look of the plots that `reproduce` draws, and turning one into SVG."""
+"""What the studies of `qdca reproduce` share: the look of their plots, and their files."""
 
 import io
+import json
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, TypeVar
 
 from matplotlib import style
 from matplotlib.axis import Axis
@@ -10,7 +16,14 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 from qdca_core.compare.charts import FAINT
+from qdca_core.compare.store import claim
+from qdca_core.compare.tables import as_csv
+from qdca_core.installation import versions
+from qdca_core.io import write_atomically
 
+_Finding = TypeVar("_Finding")
+
+FORMAT = 2
 WIDTH = 10.0  # inches
 
 _STYLE = {
@@ -33,7 +46,32 @@ _STYLE = {
 }
 
 
-def svg(draw: Callable[[Figure], None]) -> str:
+def run_study(
+    name: str,
+    sizes: Sequence[Any],
+    study: Callable[[Any], _Finding],
+    draw: Callable[[list[_Finding], Figure], None],
+    out: str | PathLike[str] | None,
+    seed: int,
+    progress: Callable[[int, int], None] | None,
+) -> list[_Finding]:
+    """`study` each size. With `out`, write the findings there as NAME.json, .csv and .svg."""
+    files = [f"{name}.{kind}" for kind in ("json", "csv", "svg")]
+    directory, findings = None if out is None else claim(Path(out), files), list[Any]()
+    for size in sizes:
+        if progress:
+            progress(len(findings), len(sizes))
+        findings.append(study(size))
+    if directory:
+        rows = [asdict(finding) for finding in findings]
+        stored = {"format": FORMAT, "seed": seed, "versions": versions(), "findings": rows}
+        texts = json.dumps(stored, indent=2), as_csv(rows), _svg(partial(draw, findings))
+        for file, text in zip(files, texts, strict=True):
+            write_atomically(directory / file, text)
+    return findings
+
+
+def _svg(draw: Callable[[Figure], None]) -> str:
     """What `draw` puts on a new figure, whatever the user's own Matplotlib settings are."""
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # The text stays text, so the viewer's fonts draw it, not Matplotlib's.

@@ -1,14 +1,14 @@
 """The Monte Carlo experiment at the end of the paper's section 3.3, and the shots it implies."""
 
-import json
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate
 from math import ceil, log2
 from os import PathLike
-from pathlib import Path
-from typing import Any, Literal
+from statistics import fmean
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,24 +17,22 @@ from matplotlib.figure import Figure
 from qdca_core import anchoring
 from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.reference import ReferenceBackend
+from qdca_core.backends.registry import load_backend
 from qdca_core.backends.sampler import unit_directions
-from qdca_core.compare import drawing, inputs, tables
+from qdca_core.compare import drawing, inputs
 from qdca_core.compare.charts import COLOURS, FAINT, INK
+from qdca_core.compare.records import CONTROLS, REFERENCE
 from qdca_core.compare.scores import shares, top_rows
-from qdca_core.compare.store import claim
 from qdca_core.compare.sweep import Size, Sweep
 from qdca_core.execution import Runner
-from qdca_core.installation import versions
-from qdca_core.io import write_atomically
-from qdca_core.ir import Array, DivideOptions, DivideStep, Spectrum
+from qdca_core.ir import Array, DivideStep, Spectrum
 from qdca_core.ir.divide import whole_number
 
-FORMAT = 1
 SIZES = ("16x16:3", "64x32:4", "256x64:5", "1024x128:8", "4096x128:10")
 TARGET = 0.95
 """The share of anchors that a strategy must find, and the confidence asked of Theorem 1."""
 BUDGETS = tuple(2**power for power in range(3, 44))
-PLOT, TABLE, RECORD = "shots.svg", "shots.csv", "shots.json"
+NAME = "shots"
 
 _LEAST_GAP = 1e-15  # of two rows that tie
 
@@ -62,6 +60,24 @@ class Finding:
     adaptive_shots: int | None
     adaptive_rows_checked: float | None
     """The mean number of rows that `adaptive` read classically within that budget."""
+    leverage_found: float | None
+    """The share of the anchors that it finds on the control within that budget."""
+    uniform_found: float | None
+
+
+class _Trial(NamedTuple):
+    problem: anchoring.Problem
+    planted: Array
+    seed: int
+
+    def search(self, strategy: str, budget: int, backend: str = REFERENCE) -> anchoring.Anchoring:
+        runner, rng = Runner(load_backend(backend)), np.random.default_rng([self.seed, 1])
+        return anchoring.find_anchors(
+            self.problem, runner, strategy=strategy, max_shots=budget, rng=rng
+        )
+
+    def misses(self, strategy: str, budget: int, backend: str = REFERENCE) -> int:
+        return len(np.setdiff1d(self.planted, self.search(strategy, budget, backend).anchors))
 
 
 def reproduce(
@@ -80,32 +96,36 @@ def reproduce(
     trials, ladder = whole_number("trials", trials), sorted(set(plan.sizes))
     for size in ladder:
         plan.check(size)
-    directory = None if out is None else claim(Path(out), (PLOT, TABLE, RECORD))
-    findings: list[Finding] = []
-    for size in ladder:
-        if progress:
-            progress(len(findings), len(ladder))
-        findings.append(_study(size, range(seed * trials, (seed + 1) * trials)))
-    if directory:
-        rows = [asdict(finding) for finding in findings]
-        stored = {"format": FORMAT, "seed": seed, "versions": versions(), "findings": rows}
-        write_atomically(directory / RECORD, json.dumps(stored, indent=2))
-        write_atomically(directory / TABLE, tables.as_csv(rows))
-        write_atomically(directory / PLOT, drawing.svg(partial(_draw, findings)))
-    return findings
+    seeds = range(seed * trials, (seed + 1) * trials)
+    return drawing.run_study(NAME, ladder, partial(_study, seeds=seeds), _draw, out, seed, progress)
+
+
+def promised_per_direction(size: Size) -> int:
+    """log2(n + m)^2 kept shots."""
+    return ceil(log2(size.rows + size.columns) ** 2)
 
 
 def _study(size: Size, seeds: Sequence[int]) -> Finding:
     matrices = [inputs.generated(size, 0.0, seed) for seed in seeds]
     directions = paper_directions(size.rank)
-    kept = ceil(log2(size.rows + size.columns) ** 2)
+    kept = promised_per_direction(size)
     outcomes = [
         _monte_carlo(matrix, anchors, directions, kept, np.random.default_rng(seed))
         for (matrix, anchors), seed in zip(matrices, seeds, strict=True)
     ]
     top_row, anchor, acceptance, required = np.concatenate(outcomes, axis=1)
-    trials = [(anchoring.prepare(matrix, size.rank), anchors) for matrix, anchors in matrices]
-    adaptive_shots, rows_checked = _least_budget("adaptive", trials, seeds)
+    trials = [
+        _Trial(anchoring.prepare(matrix, size.rank), anchors, seed)
+        for (matrix, anchors), seed in zip(matrices, seeds, strict=True)
+    ]
+    adaptive_shots, rows_checked = _least_budget("adaptive", trials), None
+    by_control = dict[str, float]()
+    if adaptive_shots:
+        runs = (trial.search("adaptive", adaptive_shots) for trial in trials)
+        rows_checked = fmean(run.rows_checked for run in runs)
+        for control in CONTROLS:
+            misses = fmean(trial.misses("adaptive", adaptive_shots, control) for trial in trials)
+            by_control[control] = 1 - misses / size.rank
     return Finding(
         *size,
         trials=len(seeds),
@@ -117,9 +137,11 @@ def _study(size: Size, seeds: Sequence[int]) -> Finding:
         promised_shots=directions * kept,
         # The mean is infinite: some directions nearly tie two rows.
         theorem_shots=directions * float(np.median(required)),
-        paper_shots=_least_budget("paper", trials, seeds)[0],
+        paper_shots=_least_budget("paper", trials),
         adaptive_shots=adaptive_shots,
         adaptive_rows_checked=rows_checked,
+        leverage_found=by_control.get("leverage"),
+        uniform_found=by_control.get("uniform"),
     )
 
 
@@ -139,34 +161,16 @@ def _monte_carlo(
     return np.array([found, np.isin(winners, anchors), acceptance, required / acceptance])
 
 
-def _least_budget(
-    strategy: Literal["paper", "adaptive"],
-    trials: list[tuple[anchoring.Problem, Array]],
-    seeds: Sequence[int],
-) -> tuple[int | None, float | None]:
-    """By bisection, the budget that finds TARGET of the anchors; and the rows read in a run."""
-    rows_checked: dict[int, float] = {}
-    allowed_misses = (1 - TARGET) * sum(len(anchors) for _, anchors in trials) + 1e-9
+def _least_budget(strategy: str, trials: list[_Trial]) -> int | None:
+    """By bisection, the budget that finds TARGET of the anchors."""
+    allowed_misses = (1 - TARGET) * sum(len(trial.planted) for trial in trials) + 1e-9
 
     def is_enough(budget: int) -> bool:
-        misses = rows_checked[budget] = 0
-        for (problem, anchors), seed in zip(trials, seeds, strict=True):
-            found = anchoring.find_anchors(
-                problem,
-                Runner(ReferenceBackend()),
-                strategy=strategy,
-                options=DivideOptions(),
-                max_shots=budget,
-                rng=np.random.default_rng([seed, 1]),
-            )
-            misses += len(np.setdiff1d(anchors, found.anchors))
-            rows_checked[budget] += found.rows_checked / len(trials)
-            if misses > allowed_misses:
-                return False
-        return True
+        running_total = accumulate(trial.misses(strategy, budget) for trial in trials)
+        return all(misses <= allowed_misses for misses in running_total)
 
     place = bisect_left(BUDGETS, True, key=is_enough)
-    return (BUDGETS[place], rows_checked[BUDGETS[place]]) if place < len(BUDGETS) else (None, None)
+    return BUDGETS[place] if place < len(BUDGETS) else None
 
 
 def _draw(findings: list[Finding], figure: Figure) -> None:

@@ -1,23 +1,65 @@
 """`qdca reproduce`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+if TYPE_CHECKING:
+    from qdca_core.compare.paper import Finding
+    from qdca_core.compare.scaling import Growth
+
 
 def command(
-    out: Annotated[Path, Option(help="Folder for the plot and its figures.")] = Path(
+    out: Annotated[Path, Option(help="Folder for the plots and their figures.")] = Path(
         "qdca-reproduction"
     ),
     sizes: Annotated[
         list[str] | None, Option("--size", help="Rows, columns and rank, as in 64x32:4; repeat it.")
     ] = None,
+    rows: Annotated[
+        list[int] | None, Option(help="A height for the tiled search's scaling; repeat it.")
+    ] = None,
     trials: Annotated[int, Option(help="Matrices of each size.")] = 20,
     seed: Annotated[int, Option(help="Of the matrices, directions and shots.")] = 0,
 ) -> None:
-    """Rerun the paper's Monte Carlo experiment, and plot the shots that it takes."""
-    from qdca_core.cli.comparing import counting, print_table
+    """Rerun the paper's Monte Carlo experiment, and measure how the tiled search scales.
+
+    With only --size or only --rows, the other part is left out.
+    """
+    from qdca_core.cli.comparing import counting
+    from qdca_core.compare import paper, scaling
+
+    if sizes or not rows:
+        with counting() as show:
+            findings = paper.reproduce(
+                out,
+                sizes=sizes or paper.SIZES,
+                trials=trials,
+                seed=seed,
+                progress=lambda done, total: show(done, total, "sizes done"),
+            )
+        _print_findings(findings)
+        print(f"Plot: {out / paper.NAME}.svg\n")
+    if rows or not sizes:
+        with counting() as show:
+            growth = scaling.measure_scaling(
+                out,
+                rows=rows or scaling.ROWS,
+                trials=trials,
+                seed=seed,
+                progress=lambda done, total: show(done, total, "heights done"),
+            )
+        _print_growth(growth)
+        print(f"Plot: {out / scaling.NAME}.svg")
+
+
+def _shares(*shares: float | None) -> str:
+    return ", ".join(f"{share:.0%}" for share in shares if share is not None)
+
+
+def _print_findings(findings: "list[Finding]") -> None:
+    from qdca_core.cli.comparing import print_table
     from qdca_core.compare import paper
 
     def shots(number: float | None) -> str:
@@ -25,14 +67,6 @@ def command(
             return f"over {paper.BUDGETS[-1]:.0e}"
         return f"{number:,.0f}" if number < 1e6 else f"{number:.1e}"
 
-    with counting() as show:
-        findings = paper.reproduce(
-            out,
-            sizes=sizes or paper.SIZES,
-            trials=trials,
-            seed=seed,
-            progress=lambda done, total: show(done, total, "sizes done"),
-        )
     print_table(
         [
             {
@@ -43,6 +77,7 @@ def command(
                 "paper": shots(finding.paper_shots),
                 "adaptive": shots(finding.adaptive_shots),
                 "Rows read": f"{finding.adaptive_rows_checked or 0:.0f}",
+                "Controls": _shares(finding.leverage_found, finding.uniform_found),
             }
             for finding in findings
         ]
@@ -51,5 +86,33 @@ def command(
         "\nTop row: how often the paper's log2(n + m)^2 kept shots name the likeliest row.\n"
         f"Then the shots in a whole run, to find {paper.TARGET:.0%} of the anchors.\n"
         "Rows read: how many adaptive also checks classically.\n"
-        f"Plot: {out / paper.PLOT}"
+        "Controls: the anchors that it finds on leverage and on uniform with as many shots."
+    )
+
+
+def _print_growth(growth: "list[Growth]") -> None:
+    from qdca_core.cli.comparing import print_table
+
+    print_table(
+        [
+            {
+                "Rows": f"{each.rows:,}",
+                "Promised": f"{each.promised_shots:,}",
+                "Shots": f"{each.shots:,.0f}",
+                "Read": f"{each.rows_checked:,.0f}",
+                "Gates": f"{each.gates_per_shot:.0f}",
+                "Untiled": f"{each.whole_matrix_gates:,.0f}",
+                "Found": f"{each.anchors_found:.0%}",
+                "Controls": _shares(each.leverage_found, each.uniform_found),
+                "CPU": f"{each.classical_seconds:.2f}",
+                "SPA": f"{each.spa_seconds:.3f}",
+            }
+            for each in growth
+        ]
+    )
+    print(
+        "\nShots, rows read and two-qubit gates per shot of the tiled search; Untiled: the gates\n"
+        "of one circuit for all rows. Controls: leverage and uniform, given as many shots.\n"
+        "The tiles are built classically from the whole matrix, which takes CPU seconds;\n"
+        "SPA is the seconds in which a classical method finds the anchors with no circuit."
     )
