@@ -11,7 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from qdca_core.compare import Comparison, formatting, tables, verdicts
+from qdca_core.compare import Comparison, formatting, overview, tables, verdicts
 from qdca_core.compare.reporting import PAGE
 from qdca_core.compare.summary import Group, Summary
 
@@ -54,6 +54,8 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
     _print_groups("Case and backend", summary.groups, _ALSO_NARROW)
     _print_groups("Whole job and backend", summary.job_groups, _JOBS_ALSO_NARROW)
     print_table([tables.verdict_line(series, summary.groups) for series in comparison.series])
+    if job := summary.leading_job:
+        print(f"\n{job.caption}: {overview.job_finding(job)}")
     if warning := tables.unlike_noise_models(comparison.series):
         print(f"\n{warning}")
     rate = f"{verdicts.FALSE_ALARM_RATE:.0%}"

@@ -13,11 +13,10 @@ from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.backends.registry import installed_plugins, load_backend
 from qdca_core.compare.measuring import Subject, run_whole_job, sample_circuits
-from qdca_core.compare.records import Case, NoiseModel, Record, Status, digest
+from qdca_core.compare.records import NoiseModel, Record, Status, digest
 from qdca_core.errors import InputError, QDCAError, UnsupportedOperationError
 from qdca_core.execution import SharedCap, open_run
 from qdca_core.installation import versions
-from qdca_core.io import Dataset
 
 
 def this_machine() -> str:
@@ -55,8 +54,7 @@ class Assignment:
     key: str
     name: str
     backend: str | Backend[Any]
-    case: Case
-    dataset: Dataset | None
+    subject: Subject
     versions: dict[str, str]
     machine: str
     comparison_id: str | None
@@ -65,13 +63,13 @@ class Assignment:
     @property
     def sampling_seed(self) -> int:
         """Depends on neither the order nor the place in which cells run."""
-        return int(digest(self.name, self.case.identity)[:8], 16)
+        return int(digest(self.name, self.subject.case.identity)[:8], 16)
 
     def record(self, status: Status, **results: Any) -> Record:
         return Record(
             key=self.key,
             backend=self.name,
-            case=self.case,
+            case=self.subject.case,
             sampling_seed=self.sampling_seed,
             status=status,
             machine=self.machine,
@@ -92,7 +90,7 @@ def run_cell(
     assignment: Assignment, loaded: Backend[Any] | None = None, cap: SharedCap | None = None
 ) -> Record:
     """The cell's record. Whatever goes wrong is in the record, so that other cells go on."""
-    case, results = assignment.case, dict[str, Any]()
+    subject, case, results = assignment.subject, assignment.subject.case, dict[str, Any]()
 
     def identity() -> dict[str, object]:
         return {"compare": assignment.comparison_id, "cell": assignment.key}
@@ -103,7 +101,6 @@ def run_cell(
         mitigate = case.mitigate or ("readout" if case.whole_job else "none")
         with open_run(backend, identity, case.seed, mitigate=mitigate, shared_cap=cap) as runner:
             results["noise_model"] = noise_model_of(backend)
-            subject = Subject.of(case, assignment.dataset)
             try:
                 if case.whole_job:
                     results["whole_job"] = run_whole_job(subject, runner)

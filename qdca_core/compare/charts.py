@@ -31,11 +31,6 @@ _TITLES: Mapping[str, tuple[str, Callable[[float], str]]] = {
     "two_qubit_gates": ("Two-qubit gates", formatting.whole),
     "depth": ("Depth", formatting.whole),
     "sampling_seconds": ("Seconds", formatting.seconds),
-    "anchors_found": ("Anchors found", "{:.0%}".format),
-    "error": ("Error of the anchors", "{:.1%}".format),
-    "shots": ("Shots", formatting.whole),
-    "rows_checked": ("Rows read", formatting.whole),
-    "price_usd": ("Device's price", formatting.dollars),
 }
 
 
@@ -90,20 +85,13 @@ def example(summary: Summary) -> tuple[str, dict[Series, Cell]]:
 
 def draw(summary: Summary) -> dict[str, str]:
     """Each chart that has something to show, by name."""
-    groups, jobs = summary.groups[:MOST_GROUPS], summary.job_groups[:MOST_GROUPS]
-    every = summary.comparison.series
-    palette, job_rows = colours(every), []
-    for job in jobs:
-        quality = "anchors_found" if "anchors_found" in job.values else "error"
-        names = (quality, "shots", "rows_checked", "price_usd")
-        job_rows.append([p for name in names for p in _panels([job], name, len(jobs) > 1)])
+    groups, palette = summary.groups[:MOST_GROUPS], colours(summary.comparison.series)
 
     def rows_of(*names: str) -> list[list[Panel]]:
         rows = [_panels(groups, name, len(groups) > 1) for name in names]
         return rows if len(groups) > 1 else [[panel for row in rows for panel in row]]
 
     charts = {
-        "whole_job": _bars(job_rows, palette),
         "fidelity": _bars(rows_of("fidelity"), palette),
         "gates": _bars(rows_of("two_qubit_gates", "depth"), palette),
         "time": _bars(rows_of("sampling_seconds"), palette),
@@ -117,7 +105,7 @@ def _panels(groups: Sequence[Group], name: str, captioned: bool) -> list[Panel]:
     title, write = _TITLES[name]
     tables = [(group.caption, group.values[name]) for group in groups if name in group.values]
     largest = max((each.value for _, values in tables for each in values.values()), default=0)
-    full = 1 if name in ("fidelity", "anchors_found") else largest
+    full = 1 if name == "fidelity" else largest
     panels = [Panel(title, caption * captioned, values, full, write) for caption, values in tables]
     return panels if full else []
 

@@ -17,11 +17,11 @@ from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import LIMIT_OPTIONS
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
 from qdca_core.compare.cells import Assignment, this_machine, versions_behind
+from qdca_core.compare.measuring import Subject
 from qdca_core.compare.records import CONTROLS, REFERENCE, Case, Record, digest
 from qdca_core.errors import BackendError, InputError, MissingDependencyError
 from qdca_core.execution import device_identity
 from qdca_core.installation import versions
-from qdca_core.io import Dataset
 
 _PLAIN = re.compile(r"true|false|-?\d{1,9}(\.\d*)?(e[-+]?\d+)?", re.IGNORECASE)
 
@@ -57,13 +57,12 @@ class ComparedBackend:
             return digest(who, case.identity)
         return digest(self.name, self.versions, case.identity)
 
-    def assign(self, case: Case, dataset: Dataset | None, comparison_id: str | None) -> Assignment:
+    def assign(self, subject: Subject, comparison_id: str | None) -> Assignment:
         return Assignment(
-            key=self.key(case),
+            key=self.key(subject.case),
             name=self.name,
             backend=self.given,
-            case=case,
-            dataset=dataset,
+            subject=subject,
             versions=self.versions,
             machine=this_machine(),
             comparison_id=comparison_id,
@@ -85,11 +84,7 @@ def load_all(
         asked = [_with_error_rate(given, rate) for given in asked for rate in error_rates]
     known = {r.backend: r for r in sorted(records, key=lambda r: r.finished) if r.result}
     compared: dict[str, ComparedBackend] = {}
-    for given in (
-        REFERENCE,
-        *(one for one in asked if one not in CONTROLS),
-        *(c for c in CONTROLS if c in installed_plugins()),
-    ):
+    for given in (REFERENCE, *(one for one in asked if one not in CONTROLS), *CONTROLS):
         each = _remembered(given, known) or _load(given)
         if compared.setdefault(each.name, each).given != each.given:
             raise InputError(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, overload
 
@@ -31,6 +32,18 @@ MEASURED = (
     "lowering_seconds",
     "running_seconds",
 )
+
+
+class Kind(StrEnum):
+    """The sorts of backend, in the order that they are listed."""
+
+    REFERENCE = "The exact answer"
+    NOISE_FREE = "Without noise"
+    NOISY = "With noise"
+    PAID = "Paid devices"
+    UNKNOWN = "Backends"
+    """Format 1 does not say, nor does the record of a backend that failed to load."""
+    CONTROL = "Controls, which ignore the direction"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,13 +92,22 @@ class Series:
     def first(self) -> Record:
         return (self.cells or self.job_cells)[0].record
 
+    @cached_property
+    def kind(self) -> Kind:
+        if self.first.backend in (REFERENCE, *CONTROLS):
+            return Kind.REFERENCE if self.first.backend == REFERENCE else Kind.CONTROL
+        paid = {cell.record.paid for cell in (*self.cells, *self.job_cells)}
+        if False not in paid:
+            return Kind.PAID if True in paid else Kind.UNKNOWN
+        return Kind.NOISY if self.noise_model else Kind.NOISE_FREE
+
     @property
     def is_baseline(self) -> bool:
-        return self.first.backend == REFERENCE or self.is_control
+        return self.kind in (Kind.REFERENCE, Kind.CONTROL)
 
     @property
     def is_control(self) -> bool:
-        return self.first.backend in CONTROLS
+        return self.kind is Kind.CONTROL
 
     @property
     def noise_model(self) -> NoiseModel | None:
@@ -114,11 +136,12 @@ class Comparison(Sequence[dict[str, Any]]):
         current = sorted(_current(records), key=_reading_order)
         self.records = [record for record in current if not record.case.whole_job]
         groups: dict[tuple[str, str, str], list[Record]] = {}
-        for record in sorted(current, key=_backend_order):
+        for record in sorted(current, key=lambda record: (record.backend, record.machine)):
             origin = (record.backend, record.machine, digest(record.versions))
             groups.setdefault(origin, []).append(record)
         firsts = [group[0] for group in groups.values()]
         self.series = [_series(_label(group[0], firsts), group) for group in groups.values()]
+        self.series.sort(key=lambda series: list(Kind).index(series.kind))
         self.cells = _in_reading_order((s, cell) for s in self.series for cell in s.cells)
         self.job_cells = _in_reading_order((s, cell) for s in self.series for cell in s.job_cells)
         self._rows = [_row(series, cell) for series, cell in self.cells]
@@ -164,11 +187,6 @@ def _reading_order(record: Record) -> tuple[object, ...]:
     circuit = (*sizes, str(case.options), case.mitigate or "", case.tile_rows or 0)
     run = (case.directions, case.shots, case.seed)
     return (case.size, case.matrix or "", case.noise, *circuit, *run, case.inputs_hash)
-
-
-def _backend_order(record: Record) -> tuple[object, ...]:
-    """The reference first and the controls last, so that they bracket the rest."""
-    return record.backend != REFERENCE, record.backend in CONTROLS, record.backend, record.machine
 
 
 def _label(record: Record, firsts: list[Record]) -> str:

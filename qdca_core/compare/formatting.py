@@ -15,12 +15,12 @@ def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def problem(case: Case) -> str:
+def problem(case: Case, with_hash: bool = False) -> str:
     rows, columns, rank = case.size
     shape = f"{rows:,}\N{MULTIPLICATION SIGN}{columns:,}, rank {rank}"
     if case.matrix is None:
         return shape
-    return f"{printable(case.matrix)} [{case.inputs_hash[:6]}], {shape}"
+    return f"{printable(case.matrix)}{f' [{case.inputs_hash[:6]}]' * with_hash}, {shape}"
 
 
 def settings(case: Case) -> list[str]:
@@ -55,15 +55,28 @@ class Captions:
         distinct = list(dict.fromkeys(cases))
         every = [settings(case) for case in distinct] or [[]]
         self.shared = [phrase for phrase in every[0] if all(phrase in each for each in every)]
+        files = {(case.matrix, case.inputs_hash) for case in distinct if case.matrix}
+        self._has_namesakes = len(dict(files)) < len(files)
         self.seeds = sorted({case.seed for case in distinct})
 
     def case(self, case: Case) -> str:
         """The same for all seeds."""
-        return ", ".join([problem(case), *(p for p in settings(case) if p not in self.shared)])
+        own = (phrase for phrase in settings(case) if phrase not in self.shared)
+        return ", ".join([problem(case, self._has_namesakes), *own])
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(texts: Iterable[str]) -> str:
+    *others, last = texts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def span(ascending: Iterable[str]) -> str:
+    texts = list(ascending)
+    return " to ".join(dict.fromkeys(texts[:1] + texts[-1:])) or ABSENT
 
 
 def name(series: Series) -> str:

@@ -11,6 +11,7 @@ from qdca_core.compare.sweep import Size
 from qdca_core.options import DivideOptions, Method, Mitigation
 
 FORMAT: Final = 2
+"""Format 2 only adds fields, whose defaults describe a record of format 1."""
 REFERENCE, CONTROLS = "numpy", ("leverage", "uniform")
 
 Status = Literal["done", "refused", "capped", "failed"]
@@ -48,7 +49,8 @@ class Case(DivideOptions, _Problem):
     mitigate: Mitigation | None = None
     """By default, samples are scored raw and a whole job mitigates as `factor` does."""
     tile_rows: int | None = None
-    """If given, the circuits are those of the reference's run on tiles of this height."""
+    """If given, the sampled circuits are those of the reference's run on tiles of this height.
+    A whole job without it takes the height that suits its backend."""
     whole_job: bool = False
     """The backend finds the anchors itself, so there are no `directions` and `shots`."""
 
@@ -59,9 +61,7 @@ class Case(DivideOptions, _Problem):
     @property
     def identity(self) -> str:
         """Renaming a file does not make its cases new."""
-        return digest(
-            {name: value for name, value in self.identifying().items() if name != "matrix"}
-        )
+        return digest({k: v for k, v in self.identifying().items() if k != "matrix"})
 
 
 class Measurement(_Stored):
@@ -111,11 +111,14 @@ class Measurement(_Stored):
 class WholeJob(_Stored):
     """What the search found on one backend, and what that took."""
 
-    anchors: list[_Whole]
+    anchors: Annotated[list[_Whole], Field(min_length=1)]
     anchors_found: _Chance | None
     """The share of a generated matrix's planted anchors."""
     error: _Chance
+    error_floor: _Chance
+    """The error of the best fit of this rank."""
     converged: bool
+    verdict: str
     shots: _Whole
     circuits: _Whole
     rows_checked: _Whole
@@ -169,4 +172,8 @@ class Record(_Stored):
             raise ValueError(f"its status, {self.status}, does not fit its contents")
         if not 1 <= self.case.size.rank <= self.case.size.rows:
             raise ValueError(f"no matrix has the size {self.case.size}")
+        if (job := self.whole_job) and max(
+            job.rows_checked - 1, *job.anchors
+        ) >= self.case.size.rows:
+            raise ValueError("its whole job names more rows than the matrix has")
         return self

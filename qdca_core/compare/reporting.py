@@ -4,14 +4,14 @@ from base64 import b64encode
 from os import PathLike
 from pathlib import Path
 
-from qdca_core.compare import charts, formatting, scores, store, tables, verdicts
+from qdca_core.compare import charts, formatting, overview, scores, store, tables, verdicts
 from qdca_core.compare.comparison import Comparison, versions_text
 from qdca_core.compare.summary import Summary
 from qdca_core.errors import InputError
 from qdca_core.io import write_atomically
 
 PAGE, TABLE, JOBS_TABLE = "report.html", "results.csv", "whole_jobs.csv"
-CHARTS = ("whole_job", "fidelity", "gates", "time", "distributions")
+CHARTS = ("fidelity", "gates", "time", "distributions")
 FILES = (PAGE, TABLE, JOBS_TABLE, *(f"{name}.svg" for name in CHARTS))
 
 
@@ -58,6 +58,7 @@ def _page(summary: Summary, drawn: dict[str, str]) -> str:
         false_alarms=f"{verdicts.FALSE_ALARM_RATE:.0%}",
         simulations=verdicts.SIMULATIONS,
         charts=charts,
+        overview=overview,
         tables=tables,
         formatting=formatting,
         versions_text=versions_text,

@@ -1,6 +1,8 @@
 """Running a comparison: find the missing cells, hand them out, store each as it arrives."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from qdca_core.compare.compared_backends import ComparedBackend, load_all
 from qdca_core.compare.comparison import Comparison
 from qdca_core.compare.executors import open_executor
 from qdca_core.compare.formatting import counted
+from qdca_core.compare.measuring import Subject
 from qdca_core.compare.records import Case, Record, digest
 from qdca_core.compare.reporting import FILES, write_report
 from qdca_core.compare.store import Store, claim
@@ -88,14 +91,16 @@ def compare(
         key = comparison_id or digest([case.identity for case in cases if not case.whole_job])
         shared = None if cap is None else SharedCap(key, cap, _receipts(records.values()))
         with Collector(records, store, progress, total - len(missing), total) as collector:
-            if executor is not None:
-                for each, case in missing:
-                    if not each.stays_in_parent:
-                        collector.send(each.assign(case, dataset, comparison_id), executor)
+            here = [(e, case) for e, case in missing if executor is None or e.stays_in_parent]
             for each, case in missing:
-                if executor is None or each.stays_in_parent:
-                    assignment = each.assign(case, dataset, comparison_id)
-                    collector.add(run_cell(assignment, each.backend, shared))
+                if executor is not None and not each.stays_in_parent:
+                    collector.send(each.assign(Subject(case, dataset), comparison_id), executor)
+            for case, of_case in groupby(here, key=itemgetter(1)):
+                subject = Subject(case, dataset)
+                for each, _ in of_case:
+                    collector.add(
+                        run_cell(each.assign(subject, comparison_id), each.backend, shared)
+                    )
 
     comparison = Comparison(records.values())
     if out is not None:
@@ -151,10 +156,9 @@ def _price(each: ComparedBackend, case: Case, dataset: Dataset | None) -> float:
     """A cell's price; for a whole job, its forecast."""
     assert each.backend is not None
     if case.whole_job:
-        matrix = (
-            inputs.generated(case.size, case.noise, case.seed)[0] if dataset is None else dataset
-        )
-        return estimate(matrix, case.size.rank, each.backend, **case.options.model_dump()).cost_usd
+        matrix, _ = Subject(case, dataset).matrix
+        options = case.options.model_dump() | {"tile_rows": case.tile_rows}
+        return estimate(matrix, case.size.rank, each.backend, **options).cost_usd
     bodies = (
         [[case.shots]] * case.directions if case.tile_rows else [[case.shots] * case.directions]
     )

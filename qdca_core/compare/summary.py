@@ -2,14 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
 from qdca_core.compare.comparison import MEASURED, SCORES, Cell, Comparison, Series
 from qdca_core.compare.formatting import Captions
 from qdca_core.compare.records import Case
 from qdca_core.compare.scores import Interval, pooled
 
-OF_WHOLE_JOBS = ("error", "converged", "shots", "rows_checked", "circuits", "price_usd", "seconds")
+_MEDIANS = (
+    *(*MEASURED, "sampling_seconds"),
+    *("error", "error_floor", "shots", "rows_checked", "circuits", "price_usd", "seconds"),
+)
+_MEANS = ("converged", "anchors_found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +47,11 @@ class Summary:
         self.groups = _groups(comparison, comparison.cells, self.captions)
         self.job_groups = _groups(comparison, comparison.job_cells, self.job_captions)
 
+    @property
+    def leading_job(self) -> Group | None:
+        """Of those that most backends ran, the largest."""
+        return max(reversed(self.job_groups), key=lambda job: len(job.cells), default=None)
+
 
 def _groups(
     comparison: Comparison, pairs: Iterable[tuple[Series, Cell]], captions: Captions
@@ -63,11 +72,11 @@ def _group(caption: str, cells: dict[Series, list[Cell]]) -> Group:
             values.setdefault(name, {})[series] = interval
     saturated = tuple(
         name
-        for name in ("top_row", "anchors", "anchors_found")
+        for name in ("top_row", "anchors", *_MEANS)
         if name in values
-        # That a search finds the anchors is worth showing while a control fails to.
+        # That a search succeeds is worth showing while a control's fails.
         and all(
-            interval.value == 1 or (series.is_control and name != "anchors_found")
+            interval.value == 1 or (series.is_control and name not in _MEANS)
             for series, interval in values[name].items()
         )
     )
@@ -80,10 +89,9 @@ def _pool(cells: list[Cell]) -> dict[str, Interval]:
         if intervals := [getattr(c.scores, name) for c in cells if getattr(c.scores, name, None)]:
             found[name] = pooled(intervals)
     results = [cell.record.result for cell in cells]
-    for name in (*MEASURED, "sampling_seconds", *OF_WHOLE_JOBS, "anchors_found"):
+    for name in (*_MEDIANS, *_MEANS):
         given = (getattr(result, name, None) for result in results)
         if numbers := [float(number) for number in given if isinstance(number, int | float)]:
-            share = name in ("converged", "anchors_found")
-            middle = sum(numbers) / len(numbers) if share else median(numbers)
+            middle = fmean(numbers) if name in _MEANS else median(numbers)
             found[name] = Interval(middle, min(numbers), max(numbers))
     return found

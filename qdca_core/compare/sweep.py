@@ -34,6 +34,8 @@ class Size(NamedTuple):
 
 
 LADDER = (Size(4, 4, 3), Size(8, 8, 3), Size(16, 16, 4), Size(32, 32, 4), Size(64, 64, 5))
+SCORED_TILE_ROWS = 16
+"""Unless another is asked for. One height for all backends, and one that devices take."""
 TALL = Size(4096, 64, 5)
 """The default whole job. On the ladder's sizes a search reads nearly every row."""
 
@@ -97,7 +99,7 @@ class Sweep(_CircuitSweeps):
     shots: _Values[Annotated[int, Field(ge=1, le=10**12)]] = (4096,)
     seeds: _Values[Annotated[int, Field(ge=0)]] = (0, 1, 2)
     mitigate: _Values[OrAuto[Mitigation | None]] = (None,)
-    tile_rows: _Values[Annotated[int, Field(ge=2, le=MOST_ROWS)]] = (16,)
+    tile_rows: _Values[OrAuto[Annotated[int, Field(ge=2, le=MOST_ROWS)] | None]] = (None,)
     error_rate: _Values[Annotated[float, Field(ge=0, le=0.75)]] = ()
     directions: Annotated[int, Field(ge=1, le=1024)] = 16
     whole_job: bool | None = None
@@ -124,12 +126,13 @@ class Sweep(_CircuitSweeps):
             raise InputError(
                 f"size {size} needs at least 2 rows and 2 columns, and a rank from 1 to its rows"
             )
-        rows = min(size.rows, max(self.tile_rows)) if tiled else size.rows
-        if rows > MOST_ROWS or size.columns > MOST_COLUMNS:
+        if not tiled and (size.rows > MOST_ROWS or size.columns > MOST_COLUMNS):
             raise TooLargeError(
-                f"a comparison takes at most {MOST_COLUMNS:,} columns, and generates at most "
-                f"{MOST_ROWS:,} rows, not {size.rows:,} x {size.columns:,}"
+                f"a comparison generates at most {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns, "
+                f"not {size.rows:,} x {size.columns:,}"
             )
+        tallest_tile = max(height or SCORED_TILE_ROWS for height in self.tile_rows)
+        rows = min(size.rows, tallest_tile) if tiled else size.rows
         if rows * self.directions > MOST_COUNTS:
             raise TooLargeError(f"{rows:,} rows allow at most {MOST_COUNTS // rows} directions")
 

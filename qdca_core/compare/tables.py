@@ -23,11 +23,11 @@ COLUMNS: Mapping[str, tuple[str, Callable[[Interval], str]]] = {
     "fit_error": ("Fit error", lambda n: f"{n.value:.3f}"),
     "lowering_seconds": ("Compile (s)", lambda n: formatting.seconds(n.value)),
     "running_seconds": ("Run (s)", lambda n: formatting.seconds(n.value)),
-    "anchors_found": ("Anchors found", lambda n: f"{n.value:.0%}"),
+    "anchors_found": ("Anchors found", partial(formatting.ranged, "{:.0%}".format)),
     "error": ("Error", partial(formatting.ranged, "{:.2%}".format)),
     "converged": ("Converged", lambda n: f"{n.value:.0%}"),
     "shots": ("Shots", partial(formatting.ranged, formatting.whole)),
-    "rows_checked": ("Rows read", lambda n: formatting.whole(n.value)),
+    "rows_checked": ("Rows read", partial(formatting.ranged, formatting.whole)),
     "circuits": ("Circuits", lambda n: formatting.whole(n.value)),
     "price_usd": ("Device's price", partial(formatting.ranged, formatting.dollars)),
     "seconds": ("Seconds", lambda n: formatting.seconds(n.value)),
@@ -60,8 +60,7 @@ def verdict_line(series: Series, groups: Sequence[Group]) -> dict[str, str]:
 def fidelity_range(series: Series, groups: Sequence[Group]) -> str:
     scored = (group.values.get("fidelity", {}).get(series) for group in groups)
     values = sorted(interval.value for interval in scored if interval)
-    ends = dict.fromkeys(f"{value:z.2f}" for value in values[:1] + values[-1:])
-    return " to ".join(ends) or formatting.ABSENT
+    return formatting.span(f"{value:z.2f}" for value in values)
 
 
 def quantities(groups: Sequence[Group]) -> list[str]:
@@ -76,28 +75,6 @@ def line(group: Group, series: Series, names: Sequence[str]) -> list[str]:
         COLUMNS[n][1](v) if v else formatting.ABSENT for n, v in zip(names, found, strict=True)
     )
     return list(texts) if any(found) else []
-
-
-def whole_job_finding(group: Group) -> str:
-    """How the backends' anchors compare with the controls', in a sentence."""
-    planted = "anchors_found" in group.values
-    values = group.values.get("anchors_found" if planted else "error", {})
-
-    def span(control: bool) -> str:
-        found = sorted(v.value for series, v in values.items() if series.is_control == control)
-        ends = (f"{value:.0%}" if planted else f"{value:.1%}" for value in found[:1] + found[-1:])
-        return " to ".join(dict.fromkeys(ends))
-
-    if group.saturated:
-        return "Even the controls find every anchor of a matrix this small, by reading its rows."
-    if not (span(False) and span(True)):
-        return "The whole job has too few results to set the backends against the controls."
-    if planted:
-        return f"The search finds {span(False)} of the anchors; on the controls, {span(True)}."
-    return (
-        f"The anchors that the backends find leave {span(False)} of the matrix unexplained; "
-        f"the controls' leave {span(True)}."
-    )
 
 
 def noise_models(every: Sequence[Series]) -> list[dict[str, str]]:

@@ -6,13 +6,12 @@ import numpy as np
 
 from qdca_core.api.plugin import Backend, Capabilities, Outcomes
 from qdca_core.backends.reference import ReferenceBackend
-from qdca_core.backends.registry import installed_plugins
 from qdca_core.compare.records import CONTROLS
 from qdca_core.ir import RY, RZ, Batch
 from qdca_core.synthesis import expand
 
 QUICK = {"seeds": 0, "whole_job": False}
-BASELINES = 1 + len([name for name in CONTROLS if name in installed_plugins()])
+BASELINES = 1 + len(CONTROLS)
 
 
 class Honest(Backend):

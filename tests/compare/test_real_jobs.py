@@ -11,8 +11,9 @@ import pytest
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.api.plugin import Calibration
-from qdca_core.compare import charts, compare, report
+from qdca_core.compare import charts, compare, overview, report
 from qdca_core.compare.summary import Summary
+from qdca_core.io import Dataset
 from tests.compare.doubles import QUICK, Honest, rows_of
 from tests.compare.test_report import Page
 from tests.execution.test_mitigation import Misreading
@@ -32,6 +33,64 @@ def test_a_whole_job_is_what_factor_does():
     assert job["anchors"].split() == list(map(str, result.anchors))
     assert (job["shots"], job["rows_checked"]) == (result.shots, result.rows_checked)
     assert job["error"] == pytest.approx(result.error)
+    assert (job["verdict"], job["circuits"]) == (result.verdict, result.circuits)
+    assert job["error_floor"] == pytest.approx(result.error_floor)
+
+
+def test_a_tall_matrix_is_scored_on_the_tiles_of_the_references_run():
+    matrix, planted = separable(50_000, 8, 4, 0)
+    narrow = Honest(max_qubits=6)
+    comparison = compare(narrow, matrix=matrix, rank=4, seeds=0, method="block-encoding")
+    rows = {row["backend"]: row for row in comparison}
+    assert rows["Honest"]["fidelity"] == pytest.approx(1, abs=0.01)
+    assert rows["uniform"]["fidelity"] == pytest.approx(0, abs=0.05)
+    assert rows["leverage"]["fidelity"] < 0.7
+    assert [row["distinguishable"] for row in rows.values()] == [False, False, True, True]
+    [exact] = {str(record.measurement.exact) for record in comparison.records}
+    assert np.shape(json.loads(exact))[1] == 16
+    jobs = jobs_of(comparison)
+    assert jobs["Honest"]["anchors"].split() == list(map(str, planted))
+    assert jobs["uniform"]["shots"] <= jobs["numpy"]["shots"]
+    assert jobs["uniform"]["error"] > 1e-6 > jobs["Honest"]["error"]
+    assert "does as well" not in overview.job_finding(Summary(comparison).leading_job)
+
+
+def test_the_height_of_the_tiles_can_be_swept():
+    matrix, _ = separable(300, 5000, 3, 0)
+    comparison = compare([], matrix=matrix, rank=3, seeds=0, tile_rows=[4, 32])
+    heights = [max(r.measurement.heights) for r in comparison.records if r.backend == "numpy"]
+    assert heights == [4, 32]
+    for job in (row for row in comparison.whole_jobs if row["backend"] == "numpy"):
+        result = qdca.factor(matrix, 3, seed=0, tile_rows=job["tile_rows"])
+        assert (job["shots"], job["circuits"]) == (result.shots, result.circuits)
+
+
+def test_other_usable_rows_make_another_matrix(tmp_path):
+    matrix, _ = separable(30, 5, 3, 0)
+    for usable in (None, np.arange(30) > 0):
+        comparison = compare([], tmp_path, matrix=Dataset(matrix, usable), rank=3, **QUICK)
+    assert len({group.caption for group in Summary(comparison).groups}) == 2
+
+
+def test_the_report_says_when_a_control_does_as_well(tmp_path):
+    compare([], tmp_path, matrix=separable(12, 6, 3, 0, 0.05)[0], rank=3, seeds=0)
+    assert "A control does as well" in Page(tmp_path / "report.html").text
+
+
+def test_an_emulated_device_has_a_price_and_spends_nothing(tmp_path):
+    pytest.importorskip("qdca_braket")
+    forte, matrix = "braket:ionq/Forte-1?emulate=true", separable(300, 6, 3, 0)[0]
+    job = jobs_of(compare(forte, tmp_path, matrix=matrix, rank=3, seeds=0, directions=2))[forte]
+    assert job["price_usd"] >= 0.3 + 0.08 * job["shots"]
+    assert job["cost_usd"] == 0
+    assert f"${job['price_usd']:,.2f}" in Page(tmp_path / "report.html").text
+
+
+def test_a_higher_error_rate_lowers_the_fidelity():
+    pytest.importorskip("qdca_qiskit")
+    comparison = compare("qiskit", error_rate=[0.001, 0.1], sizes=8, directions=4, **QUICK)
+    low, high = (row["fidelity"] for row in comparison if row["backend"].startswith("qiskit"))
+    assert low > 0.95 > 0.8 > high
 
 
 def test_several_matrices_are_pooled_by_default():
@@ -128,6 +187,16 @@ def test_an_impossible_record_is_named_and_left_out(tmp_path, caplog, path, valu
     assert f"{file} is damaged" in caplog.text
     assert message in caplog.text
     assert len(compare([], tmp_path, **TINY, **QUICK)) == len(whole)
+
+
+def test_a_whole_job_cannot_name_a_row_that_the_matrix_lacks(tmp_path, caplog):
+    compare([], tmp_path, **TINY, seeds=0)
+    file = next(f for f in tmp_path.glob("records/*.json") if "error_floor" in f.read_text())
+    stored = json.loads(file.read_text())
+    stored["whole_job"]["anchors"][0] = 4
+    file.write_text(json.dumps(stored))
+    assert len(report(tmp_path).whole_jobs) == 2
+    assert f"{file} is damaged" in caplog.text
 
 
 def test_a_binary_id_is_named_and_stops_only_spending(tmp_path, caplog):

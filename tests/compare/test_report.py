@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from qdca_core.compare import compare, report
+from qdca_core.compare.records import digest
 from qdca_core.errors import InputError
 from tests.compare.doubles import BASELINES, QUICK, Honest, Raising
 
@@ -85,6 +86,28 @@ def test_machines_stay_apart_and_copies_count_once(run, tmp_path, monkeypatch):
     references = [series for series in merged.series if series.first.backend == "numpy"]
     assert len({series.label for series in references}) == 2
     assert "private-host" not in str(list(merged))
+
+
+def test_format_1_merges_with_todays_records(run, tmp_path):
+    case = {"matrix": None, "inputs_hash": "ab", "size": [4, 4, 3], "noise": 0.0, "method": "qpe"}
+    case |= {"simulation": "exact", "clock_qubits": None, "steps": None}
+    case |= {"directions": 1, "shots": 200, "seed": 0}
+    measured = {"counts": [[100, 40, 20, 0]], "shots": [200], "exact": [[0.5, 0.2, 0.1, 0]]}
+    measured |= {"anchors": [0, 2, 3], "clock_qubits": 2, "steps": None, "job_ids": []}
+    measured |= {"qubits": 5, "two_qubit_gates": 30, "depth": 60}
+    measured |= {"lowering_seconds": 0.1, "running_seconds": 0.2}
+    record = {"format": 1, "key": "k", "backend": "old", "case": case, "sampling_seed": 1}
+    record |= {"status": "done", "reason": "", "measurement": measured, "cost_usd": 0.0}
+    record |= {"versions": {"qdca-core": "0.1.0"}, "machine": "m", "worker": "m"}
+    (tmp_path / "records").mkdir()
+    (tmp_path / "records/k.json").write_text(json.dumps(record | {"finished": "2026-01-01T00:00Z"}))
+    merged = report(tmp_path, run[0], out=tmp_path / "both")
+    [old] = (record for record in merged.records if record.backend == "old")
+    assert old.measurement.counts == measured["counts"]
+    assert len(merged) == len(run[1]) + 1
+    assert "old (m)" in Page(tmp_path / "both/report.html").text
+    # The key of a cell that was paid for must outlive the upgrade.
+    assert old.case.identity == digest({k: v for k, v in case.items() if k != "matrix"})
 
 
 def test_a_newer_format_and_an_empty_folder_are_refused(run, tmp_path):

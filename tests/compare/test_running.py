@@ -23,7 +23,7 @@ SMALL = {"sizes": [4, "6x4:2"], "directions": 3, "shots": 300, **QUICK}
 
 def test_results_load_into_pandas_beside_the_reference_and_the_control():
     frame = pd.DataFrame(compare(Honest(), sizes="8x8:3", **QUICK)).set_index("backend")
-    assert list(frame.index) == ["numpy", "Honest", *["leverage", "uniform"][1 - BASELINES :]]
+    assert list(frame.index) == ["numpy", "Honest", "leverage", "uniform"]
     assert frame.fidelity[["numpy", "Honest", "uniform"]].to_numpy() == pytest.approx(
         [1, 1, 0], abs=0.03
     )

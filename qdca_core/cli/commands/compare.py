@@ -57,7 +57,8 @@ def command(
         list[float] | None, _swept("--error-rate", "Two-qubit error rate, added to each simulator.")
     ] = None,
     tile_rows: Annotated[
-        list[int] | None, _swept("--tile-rows", "Height of FILE's scored tiles; 16 by default.")
+        list[int] | None,
+        _swept("--tile-rows", "Height of FILE's tiles; scored ones have 16 by default."),
     ] = None,
     whole_job: Annotated[
         bool | None, Option(help="Also find the anchors on each backend; by default if it is free.")
