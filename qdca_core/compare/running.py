@@ -157,7 +157,7 @@ def _price(each: ComparedBackend, case: Case, dataset: Dataset | None) -> float:
     assert each.backend is not None
     if case.whole_job:
         matrix, _ = Subject(case, dataset).matrix
-        options = case.options.model_dump() | {"tile_rows": case.tile_rows}
+        options: dict[str, Any] = case.options.model_dump() | {"tile_rows": case.tile_rows}
         return estimate(matrix, case.size.rank, each.backend, **options).cost_usd
     bodies = (
         [[case.shots]] * case.directions if case.tile_rows else [[case.shots] * case.directions]

@@ -121,9 +121,8 @@ def test_a_newer_format_and_an_empty_folder_are_refused(run, tmp_path):
 
 
 def test_a_report_in_which_nothing_ran(tmp_path, cli):
-    finished = cli(
-        "compare", "-b", "numpy", "--size", 16, "--simulation", "swap", "--out", tmp_path
-    )
+    flags = ["--size", 16, "--simulation", "swap", "--no-whole-job", "--out", tmp_path]
+    finished = cli("compare", "-b", "numpy", *flags)
     assert "takes at most 8 rows" in finished.out
     assert "takes at most 8 rows" in Page(tmp_path / "report.html").text
 
