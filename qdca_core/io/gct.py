@@ -32,9 +32,9 @@ def read_rows(rows: Rows, options: ReadOptions) -> Dataset:
             "is it truncated, or was it edited?"
         )
     labels = body.texts[0]
-    if old:  # the description is often the gene's symbol
-        pairs = zip(labels, body.texts[1], strict=True)
-        labels = [f"{name}, {more}" if is_text(more) else name for name, more in pairs]
+    if old or all(map(str.isdecimal, labels)):  # the gene's symbol is then among the metadata
+        fields = zip(*(body.texts[column] for column in range(first)), strict=True)
+        labels = [", ".join([name, *filter(is_text, more)]) for name, *more in fields]
     metadata = {
         "row": [as_text(rows.cells(row)[0]) for row in range(3, start)],
         "column": [] if old else header[1:first],

@@ -102,3 +102,15 @@ def test_names_are_found_beside_a_renamed_matrix(tmp_path, pattern, word):
     scipy.io.mmwrite(tmp_path / f"{pattern.format(word)}.mtx", scipy.sparse.eye_array(2, 3))
     (tmp_path / f"{pattern.format('genes')}.tsv").write_text("E1\tALB\nE2\tUMOD\n")
     assert read(tmp_path).row_labels == ["ALB", "UMOD"]
+
+
+def test_a_band_whose_wavelength_is_missing_is_still_data(tmp_path):
+    rows = ([f"p{i}", *row] for i, row in enumerate(SPECTRA))
+    (tmp_path / "t.tsv").write_text(lines(["sample", "n/a", *NANOMETRES[1:]], *rows))
+    assert_allclose(read(tmp_path / "t.tsv").values, SPECTRA)
+
+
+def test_numbered_rows_of_a_gct_file_are_named_by_their_metadata(tmp_path):
+    rows = ["id", "Name", "s1", "s2"], [0, "ALB", 9, 1], [1, "UMOD", 2, 8]
+    (tmp_path / "t.gct").write_text(lines(["#1.3"], [2, 2, 1, 0], *rows))
+    assert read(tmp_path / "t.gct").row_labels == ["0, ALB", "1, UMOD"]

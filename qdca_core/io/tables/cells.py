@@ -11,6 +11,7 @@ from qdca_core.io.tables.rows import Cell
 MISSING = frozenset(
     ("", "na", "n/a", "#n/a", "<na>", "n.a.", "nan", "-nan", "null", "none", "nd", "n.d.", "-", "?")
 )
+_TRUTH = {"true": 1.0, "false": 0.0}
 _SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 _GROUPING = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
 _MINUS = "\N{MINUS SIGN}"
@@ -42,12 +43,14 @@ def value(cell: Cell, decimal: Decimal | None) -> float:
     if pattern.fullmatch(cell) and (decimal or not ("." in cell or "," in cell)):
         return float(cell.translate(plain)) / (100 if cell.endswith("%") else 1)
     word = cell.lower()
-    return math.nan if word in MISSING else {"true": 1.0, "false": 0.0}.get(word, math.inf)
+    return math.nan if word in MISSING else _TRUTH.get(word, math.inf)
 
 
 @lru_cache(1 << 14)
 def is_number(cell: Cell) -> bool:
     """Under either decimal mark."""
+    if isinstance(cell, str) and cell[:1].isalpha():  # the quick way through a long header
+        return cell.lower() in _TRUTH
     return math.isfinite(value(cell, ".")) or math.isfinite(value(cell, ","))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from qdca_core.io import axes, headings
 from qdca_core.io.axes import Floats, Verdict
 from qdca_core.io.dataset import axis_value
+from qdca_core.io.tables.cells import is_text
 from qdca_core.io.tables.layout import Survey
 
 _MOST_ROWS, _MOST_CELLS = 100, 4_000
@@ -21,7 +22,8 @@ def find_keys(survey: Survey, header: list[str], body: range, short: bool) -> di
     numbered[:1] &= not _is_zero_corner(places)
     if 2 * numbered.sum() > len(names) and axes.is_axis(places[numbered]):
         # In "x, y, octane, 900, 902, ...", the spectrum is under the numbers.
-        worded = ~numbered & (np.array(names, bool) | (numbered.cumsum() == 0))
+        leading = (numbered.cumsum() == 0) & ~(np.array(names, bool) & bool(survey.labels))
+        worded = ~numbered & (np.array(list(map(is_text, names))) | leading)
         return dict.fromkeys(np.array(columns)[worded].tolist(), Verdict.NAMES)
     # Consecutive rows, so that even steps stay even.
     count = max(axes.CONVINCING_LENGTH, min(_MOST_ROWS, _MOST_CELLS // len(columns)))
