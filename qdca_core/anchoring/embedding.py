@@ -135,8 +135,8 @@ class Embedding:
 
 
 def _is_localised(scores: Array) -> bool:
-    squares, few = scores**2, math.ceil(_FEW_ROWS * len(scores))
-    return bool(np.partition(squares, -few)[-few:].sum() > squares.sum() / 2)
+    squares, few = scores**2, int(_FEW_ROWS * len(scores))
+    return bool(few and np.partition(squares, -few)[-few:].sum() > squares.sum() / 2)
 
 
 def _unit(column: Array) -> Array:
