@@ -64,7 +64,7 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
 
 
 def _print_groups(title: str, groups: Sequence[Group], also_narrow: Sequence[str]) -> None:
-    """The groups' values, and then why some backends have none."""
+    """The groups' values, and then why some are missing."""
     if not groups:
         return
     console, problems = _console(), []
@@ -76,6 +76,8 @@ def _print_groups(title: str, groups: Sequence[Group], also_narrow: Sequence[str
         for series, cells in group.cells.items():
             texts = tables.line(group, series, names) or [cells[0].record.status]
             table.add_row(Text(f"  {formatting.name(series)}"), *map(Text, texts))
+        if group.saturated:
+            problems.append(f"{group.caption}: {tables.left_out(group)}")
         for series, cell in group.failures():
             reason = formatting.printable(cell.record.reason)
             problems.append(f"{formatting.name(series)}, {group.caption}: {reason}")

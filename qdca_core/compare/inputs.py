@@ -10,6 +10,7 @@ import numpy as np
 
 from qdca_core import anchoring
 from qdca_core.anchoring.operator import Operator
+from qdca_core.anchoring.rank import settle_rank
 from qdca_core.anchoring.rows import Rows
 from qdca_core.compare.records import Case
 from qdca_core.compare.sweep import LADDER, SCORED_TILE_ROWS, TALL, Size, Sweep
@@ -21,10 +22,12 @@ _ENTRIES_AT_ONCE = 1 << 22
 _CENTRING = 0.9  # of the mean row: all of it would leave nothing of a matrix of rank 1
 
 
-def supplied(matrix: object, rank: int | None, sweep: Sweep) -> tuple[Sweep, Dataset]:
+def supplied(matrix: object, rank: int | str | None, sweep: Sweep) -> tuple[Sweep, Dataset]:
     """The user's matrix, checked, and `sweep` with its size."""
     dataset = as_dataset(matrix)
     rows, columns = dataset.values.shape
+    if isinstance(rank, str):
+        rank, _ = settle_rank(dataset.values, rank, dataset.usable)
     size = Size(rows, columns, whole_number("the rank of a supplied matrix", rank))
     sweep.check(size, tiled=True)
     anchoring.prepare(dataset.values, size.rank, dataset.usable)

@@ -7,7 +7,11 @@ from qdca_core.compare import formatting, tables
 from qdca_core.compare.comparison import Series
 from qdca_core.compare.summary import Group, Summary
 
-_TIE = 1.02  # errors within this ratio count as equal
+_TIE, _ROUNDING = 1.02, 1e-6  # errors within this ratio, or this difference, count as equal
+_NO_EVIDENCE = (
+    "A control does as well, so here the search's classical work settles the anchors, "
+    "and they do not tell good samples from bad."
+)
 
 _JOB_COLUMNS: Mapping[str, tuple[str, Callable[[float], str]]] = {
     "anchors_found": ("of the planted ones", "{:.0%}".format),
@@ -72,18 +76,16 @@ def job_finding(job: Group) -> str:
     span = formatting.span(map(write, ours))
     theirs = formatting.listed(f"{write(v)} ({s.first.backend})" for s, v in controls.items())
     if name == "anchors_found":
-        return f"The search finds {span} of the planted anchors. On the controls it finds {theirs}."
-    floor = min(found.value for found in job.values["error_floor"].values())
-    finding = (
-        f"The anchors leave {span} of the matrix unexplained, where the best fit of rank "
-        f"{job.case.size.rank} leaves {write(floor)}. The controls' anchors leave {theirs}"
-    )
-    if min(controls.values()) > _TIE * ours[0] + 1e-6:
-        return f"{finding}."
-    return (
-        f"{finding}. A control does as well, so here the search's classical work settles the "
-        "anchors, and their error does not tell good samples from bad."
-    )
+        tie = max(controls.values()) >= ours[-1]
+        finding = f"The search finds {span} of the planted anchors, and on the controls {theirs}."
+    else:
+        tie = min(controls.values()) <= _TIE * ours[0] + _ROUNDING
+        floor = min(found.value for found in job.values["error_floor"].values())
+        finding = (
+            f"The anchors leave {span} of the matrix unexplained, where the best fit of rank "
+            f"{job.case.size.rank} leaves {write(floor)}. The controls' anchors leave {theirs}."
+        )
+    return f"{finding} {_NO_EVIDENCE}" if tie else finding
 
 
 def _quality(job: Group) -> str:

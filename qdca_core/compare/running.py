@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from qdca_core.api.estimate import estimate
 from qdca_core.backends.contract import Backend
@@ -32,7 +32,7 @@ def compare(
     *,
     plan: str | PathLike[str] | None = None,
     matrix: object = None,
-    rank: int | None = None,
+    rank: int | Literal["auto"] | None = None,
     jobs: int = 1,
     scheduler: str | None = None,
     max_cost: float | None = None,
@@ -47,7 +47,7 @@ def compare(
             all of them are returned. Without it, nothing is written.
         plan: A TOML file of `backends` and `sweep` settings; arguments override it.
         matrix: The user's own matrix, with its `rank`, in place of generated ones.
-        rank: How many anchors `matrix` has.
+        rank: How many anchors `matrix` has, or `"auto"`.
         jobs: How many local processes run cells.
         scheduler: The address of a Dask cluster that runs them instead.
         max_cost: The most that all paid backends together may spend, in US dollars.
@@ -109,7 +109,7 @@ def compare(
 
 
 def _settle(
-    settings: dict[str, object], matrix: object, rank: int | None
+    settings: dict[str, object], matrix: object, rank: int | str | None
 ) -> tuple[Sweep, Dataset | None]:
     plan = Sweep.of(settings)
     if matrix is None:

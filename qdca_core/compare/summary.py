@@ -70,6 +70,8 @@ def _group(caption: str, cells: dict[Series, list[Cell]]) -> Group:
     for series, own in cells.items():
         for name, interval in _pool(own).items():
             values.setdefault(name, {})[series] = interval
+    if not any(price.high for price in values.get("price_usd", {}).values()):
+        values.pop("price_usd", None)
     saturated = tuple(
         name
         for name in ("top_row", "anchors", *_MEANS)

@@ -77,6 +77,11 @@ def line(group: Group, series: Series, names: Sequence[str]) -> list[str]:
     return list(texts) if any(found) else []
 
 
+def left_out(group: Group) -> str:
+    names = formatting.listed(COLUMNS[name][0].lower() for name in group.saturated)
+    return f"left out, as no backend under test scores below 100%: {names}"
+
+
 def noise_models(every: Sequence[Series]) -> list[dict[str, str]]:
     """What each noisy backend's errors are, and where the figures came from."""
     return [

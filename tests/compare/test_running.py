@@ -137,6 +137,7 @@ def test_a_supplied_matrix_is_known_by_its_values(tmp_path):
     assert first[0]["fidelity"] == pytest.approx(1, abs=0.01)
     for same in (np.asfortranarray(matrix), scipy.sparse.csr_array(matrix), pd.DataFrame(matrix)):
         assert counts_of(compare([], tmp_path, matrix=same, rank=3)) == counts_of(first)
+    assert list(compare([], tmp_path, matrix=matrix, rank="auto")) == list(first)
     assert len(compare([], tmp_path, matrix=matrix[::-1], rank=3)) == 2 * len(first)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
+from qdca_core.cli import options
 from qdca_core.cli.files import reads_file
 from qdca_core.cli.flags import SWEEP, flags_from
 from qdca_core.options import DivideOptions
@@ -32,7 +33,7 @@ def command(
     plan: Annotated[
         Path | None, Option(help="TOML file of backends and sweeps; flags override it.")
     ] = None,
-    rank: Annotated[int | None, Option("--rank", "-r", help="How many anchors FILE has.")] = None,
+    rank: options.Rank = None,
     jobs: Annotated[int, Option("--jobs", "-j", help="Local processes to run cells in.")] = 1,
     scheduler: Annotated[
         str | None, Option(help="Run cells on this Dask cluster.", metavar="ADDRESS")

@@ -104,8 +104,8 @@ def _print_growth(growth: "list[Growth]") -> None:
                 "Untiled": f"{each.whole_matrix_gates:,.0f}",
                 "Found": f"{each.anchors_found:.0%}",
                 "Controls": _shares(each.leverage_found, each.uniform_found),
-                "CPU": f"{each.classical_seconds:.2f}",
-                "SPA": f"{each.spa_seconds:.3f}",
+                "CPU": f"{each.classical_seconds:.2g}",
+                "SPA": f"{each.spa_seconds:.4f}",
             }
             for each in growth
         ]
