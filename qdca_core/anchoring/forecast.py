@@ -14,7 +14,7 @@ from qdca_core.ir import Array, DivideStep
 from qdca_core.options import DivideOptions
 from qdca_core.synthesis import divide_resources
 
-_REHEARSALS = 5
+_REHEARSALS = 8
 
 
 class _Rehearsal(ReferenceBackend):
@@ -46,7 +46,7 @@ def forecast(
     tile_rows: int | Literal["all"] | None,
     refusing: bool = True,
 ) -> tuple[Quote, DivideStep | None]:
-    """The totals of the median rehearsal, and its first and largest step if it has any.
+    """The mean totals of the rehearsals, and the first and largest step if there is any.
 
     Unless `refusing`, circuits that the device would not admit are counted all the same.
     """
@@ -63,5 +63,6 @@ def forecast(
         for seed in range(_REHEARSALS)
     ]
     quotes = [quote(device, [[r.checked()[1] for r in sent] for sent in run]) for run in runs]
-    median = sorted(quotes, key=lambda totals: (totals.usd, totals.shots))[_REHEARSALS // 2]
-    return median, runs[0][0][0].step if runs[0] else None
+    circuits, tasks, shots, usd = np.mean(quotes, axis=0).tolist()
+    mean = Quote(round(circuits), round(tasks), round(shots), usd)
+    return mean, runs[0][0][0].step if runs[0] else None

@@ -56,6 +56,8 @@ class Oracle:
         self.rank, self.shape = problem.rank, problem.shape
         self.shot_budget = ShotBudget.of(runner.capabilities, settings.max_shots)
         """`left` is the shots that remain, and `exhausted` says when to stop."""
+        self.noisy = runner.capabilities.noisy
+        """Whether the backend makes errors."""
         self.live_rows = problem.live
         """The rows that can be anchors: usable, and not all zeros."""
         self.rows_per_block = problem.rows.block_size
@@ -140,16 +142,13 @@ class Oracle:
         self, groups: Sequence[Group], directions: Array, shots: Array
     ) -> list[Ranking]:
         """Rank the children of groups[k] along directions[k] (d coordinates), in one submission."""
-        granted, noisy = (
-            self.shot_budget.grant(shots, for_tiles=True),
-            self._runner.capabilities.noisy,
-        )
+        granted = self.shot_budget.grant(shots, for_tiles=True)
         circuits: dict[Group, list[int]] = defaultdict(list)
         for k, group in enumerate(groups[: len(granted)]):
             circuits[group].append(k)
         requests = [
             SampleRequest(
-                group.tile.step(self._settings.options, noisy),
+                group.tile.step(self._settings.options, self.noisy),
                 group.tile.inputs(directions[ks]),
                 granted[ks],
             )
@@ -196,9 +195,9 @@ class Oracle:
 
     @cached_property
     def _whole_step(self) -> DivideStep:
-        options, noisy = self._settings.options, self._runner.capabilities.noisy
+        options = self._settings.options
         options.check_shape(self.shape)
-        return divide_step(self._problem.plain_spectrum, options, noisy=noisy)
+        return divide_step(self._problem.plain_spectrum, options, noisy=self.noisy)
 
     def _count_as_read(self, rows: ArrayLike) -> Array:
         self._read[indices := self.require_named(rows)] = True

@@ -19,7 +19,6 @@ _UNSEEN = 0.02  # a group with a smaller share is too rare for the random rows t
 _MISFIT = 9  # times the typical squared error
 _CORNER_ALLOWANCE = 1.1  # times the least error
 _CORNER_LOSS = 0.005  # of what the best anchors explain
-_NEAR_TIE = 0.012  # of the squared error
 _ANCHOR_NOISE = 1.5  # a residual holds the anchors' noise besides the row's own
 
 
@@ -52,14 +51,6 @@ class Scorer:
         before, self.bulk = self._swaps.error(start), self._least_error(start)
         change = abs(self._swaps.error(self.bulk) - before) / max(before, EXACT)
         return self._with_spare_anchors() if self._has_spare else self.bulk, change
-
-    def settle(self) -> list[int]:
-        """The final choice."""
-        anchors, _ = self.choose()
-        if self._structure.exact or self._structure.bulk_rank:
-            return anchors
-        unscored = 1 - len(self._weights) / len(self._oracle.live_rows)
-        return self._swaps.prefer_typical(anchors, _NEAR_TIE * math.sqrt(unscored))
 
     def _with_spare_anchors(self) -> list[int]:
         rank, threshold = self._oracle.rank, _ANCHOR_NOISE * self._structure.outlier_threshold

@@ -17,8 +17,6 @@ _MOST_PASSES = 6
 _AT_ONCE = 128  # candidates whose distances fit in the processor's cache
 _WEAKEST_TRIED = 8  # anchors that any candidate may replace; the others, only a similar one
 _SIMILAR = 0.5  # a candidate's least-squares weight on that anchor
-_PURE = 0.9  # one anchor's share of a row
-_NEIGHBOURS = 15  # scoring rows
 
 
 class SwapSearch:
@@ -75,27 +73,6 @@ class SwapSearch:
                     anchors[slot], best, needed, idle = candidate, total, total, 1
             if idle == len(slots):
                 break
-        return anchors
-
-    def prefer_typical(self, anchors: list[int], allowance: float) -> list[int]:
-        """Where a material has many pure rows, take the near-tie that most of them resemble.
-
-        The least error goes to a row that noise has pushed outward, by less than the scoring rows
-        can measure. Each swap may raise the squared error by the share `allowance`.
-        """
-        anchors, weights = list(anchors), self._fit(anchors)[0][: self._random_count]
-        pure = np.count_nonzero(weights > _PURE * weights.sum(axis=1, keepdims=True), axis=0)
-        for slot in np.flatnonzero(pure >= _NEIGHBOURS):
-            cosines = (self._products / np.sqrt(self._squares))[:, : self._random_count]
-            density = np.partition(cosines, -_NEIGHBOURS, axis=1)[:, -_NEIGHBOURS:].mean(axis=1)
-            ceiling = self._total(self._fit(anchors)[1]) * (1 + allowance)
-            others = anchors[:slot] + anchors[slot + 1 :]
-            denser = np.setdiff1d(np.flatnonzero(density > density[anchors[slot]]), anchors)
-            tied = denser[self._totals(self._forecast(others).estimates, denser) < ceiling]
-            for k in tied[np.argsort(-density[tied], kind="stable")][:_SHORTLIST].tolist():
-                if self._total(self._fit([*others, k])[1]) < ceiling:
-                    anchors[slot] = k
-                    break
         return anchors
 
     def _slots_worth_trying(self, anchors: list[int], weights: Array) -> list[int]:

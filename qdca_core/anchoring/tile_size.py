@@ -17,6 +17,7 @@ from qdca_core.synthesis import divide_resources, divide_step
 _USUAL_HEIGHT, _LEAST_HEIGHT = 16, 4
 _ROWS_PER_COLUMN = 1.5  # in a flatter tile, each group mixes the corners of too many anchors
 _SHOTS_PER_ROW = 1.5
+_DEVICE_MARGIN = 2  # on a device, a circuit that must be repeated costs more than its shots
 # Per two-qubit gate, with its one-qubit gates and any routing. These are not from the calibration,
 # which drifts: a resumed run must ask for the same shots.
 _NOMINAL_ERROR, _NOMINAL_ERROR_ALL_TO_ALL = 0.025, 0.01
@@ -55,7 +56,7 @@ def shots_per_tile(root: Group, backend: Backend[Any], options: DivideOptions) -
         all_to_all = backend.calibration is not None and backend.calibration.all_to_all
         gates = divide_resources(root.tile.step(options, noisy=True)).two_qubit_gates
         fidelity = (1 - (_NOMINAL_ERROR_ALL_TO_ALL if all_to_all else _NOMINAL_ERROR)) ** gates
-        shots /= max(fidelity, 0.2) ** 2
+        shots *= _DEVICE_MARGIN / max(fidelity, 0.2) ** 2
     return max(math.ceil(shots), limits.min_shots)
 
 

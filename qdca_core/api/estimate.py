@@ -52,7 +52,7 @@ def estimate(
 ) -> Estimate:
     """Size and price `factor` with the same arguments, with no account and no network.
 
-    A run stops when its evidence suffices, so the totals are a forecast: the median of five
+    A run stops when its evidence suffices, so the totals are a forecast: the mean of eight
     rehearsals on the reference, under the backend's limits and noise.
     """
     resolved(options, *FACTOR_OPTIONS)

@@ -66,6 +66,15 @@ REAL = {
     "liver_kidney": lambda data: tissues(data, "liver_kidney"),
     "carbs": carbs,
 }
+ANCHOR_TARGETS = {
+    "Samson": (2.1, 2.9),
+    "Jasper": (7.0, 4.8),
+    "HySU Large": (2.3, 1.7),
+    "MUUFL": (5.5, 3.9),
+    "ratmix3": (6.0, 4.9),
+    "liver_kidney": (0.8, 0.7),
+}
+"""The most that the anchors' median angle in degrees and error in percent may be."""
 
 
 def varying_scene(rng, n=5000, m=80, rank=4, variability=0.05, concentration=0.15):

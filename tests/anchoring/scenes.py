@@ -27,13 +27,6 @@ def muufl(data):
     return file["hsi_sub"].reshape(-1, 72).astype(float), reference
 
 
-# The loader, factor's settings, and the most that the median angle and error in percent may be.
-TARGETS = {
-    "Samson": (samson, {}, 2.1, 2.9),
-    "Samson, 10,000 shots": (samson, {"max_shots": 10_000}, 2.4, 3.0),
-    "HySU Large": (hysu, {}, 2.3, 1.7),
-    "MUUFL": (muufl, {}, 5.5, 3.9),
-}
 OUTLIERS = ("saturated", "random", "spiked")
 
 

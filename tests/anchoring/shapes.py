@@ -59,6 +59,14 @@ def awkward(shape, seed):
     return rng.permutation(weights * 10 ** rng.uniform(-3, 0, (n, 1))) @ basis, basis
 
 
+def crowded(n, m, rank, seed):
+    """Dirichlet(0.1) weights, which put many rows next to each anchor, and the anchors' rows."""
+    rng = np.random.default_rng(seed)
+    weights, anchors = mixtures(rng, n, rank, 0.1), np.sort(rng.choice(n, rank, replace=False))
+    weights[anchors] = np.eye(rank)
+    return weights @ uniform(rng, rank, m), anchors
+
+
 def share_found(found, basis):
     """The share of the rows of `basis` that are proportional to a row of `found`."""
     found, basis = (m / np.linalg.norm(m, axis=1, keepdims=True) for m in (found, basis))

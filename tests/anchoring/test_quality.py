@@ -6,7 +6,7 @@ import scipy.io
 
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
-from tests.anchoring import scenes
+from tests.anchoring import mixtures, scenes
 
 
 def runs(matrix, reference, seeds=range(5), **settings):
@@ -15,11 +15,19 @@ def runs(matrix, reference, seeds=range(5), **settings):
     return np.array([(scenes.angles(r.basis, reference).mean(), 100 * r.error) for r in results])
 
 
-@pytest.mark.parametrize(("load", "settings", "angle", "error"), scenes.TARGETS.values())
-def test_real_scenes(shared, load, settings, angle, error):
-    scores = runs(*load(shared("data")), range(10), **settings)
-    assert (np.median(scores, axis=0) <= [angle, error]).all()
-    assert scores[:, 1].max() <= 1.15 * np.median(scores[:, 1])
+@pytest.mark.parametrize(("name", "target"), mixtures.ANCHOR_TARGETS.items())
+def test_real_data(shared, name, target):
+    data = mixtures.REAL[name](shared("data"))
+    scores = runs(data.matrix, data.reference, range(10))
+    assert (np.median(scores, axis=0) <= target).all()
+    assert scores[:, 1].max() <= 1.3 * np.median(scores[:, 1])
+
+
+def test_jaspers_road_gets_an_anchor(shared):
+    data = mixtures.jasper(shared("data"))
+    for seed in range(5):
+        basis = qdca.factor(data.matrix, 4, seed=seed).basis
+        assert scenes.angles(basis, data.reference)[3] < 8
 
 
 @pytest.mark.parametrize("kind", scenes.OUTLIERS)

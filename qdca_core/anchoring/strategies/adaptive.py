@@ -16,8 +16,9 @@ from qdca_core.ir import Array
 _MOST_STEPS, _MOST_SCORING_STEPS = 200, 24
 _STEPS_FOR_TIES = 20  # ties can be real, as among the corners of a square
 _SLIGHT_NOISE = 0.01  # in coordinates; under it, the corners are pursued to the end
+_READS_WHEN_NOISY = 3  # of a circuit: a device's errors blur the order of its leading rows
 _MOST_READS, _READS_PER_STEP = 16, 200  # of a circuit and of a step, when choosing by error
-_STABLE_CHANGE, _STABLE_STEPS = 0.005, 2
+_STABLE_CHANGE, _STABLE_STEPS = 0.01, 2
 
 
 class Adaptive(Strategy):
@@ -46,7 +47,7 @@ class _Search:
                 raise
             verdict = Verdict.SPENDING_CAP
         if len(self._candidates.rows) and not (self._structure.exact and not self._scorer):
-            self._anchors = self._scored().settle()
+            self._anchors, _ = self._scored().choose()
         rank, notes = self._oracle.rank, []
         if verdict.converged and self._scorer and (held := rank - self._scorer.surplus) < rank:
             verdict = Verdict.EXCESS_RANK
@@ -61,7 +62,8 @@ class _Search:
 
     def _find_corners(self) -> Verdict | None:
         """Step outward until no row lies beyond a corner. None if errors must then decide."""
-        structure, descent, reads, limit = self._structure, self._descent, 1, _MOST_STEPS
+        structure, descent, limit = self._structure, self._descent, _MOST_STEPS
+        reads = _READS_WHEN_NOISY if self._oracle.noisy else 1
         if not (structure.exact or structure.bulk_rank):
             reads, limit = self._reads, descent.depth
         elif not structure.exact and structure.tolerance > _SLIGHT_NOISE:
