@@ -63,6 +63,7 @@ class NoisySimulator(Backend[Native]):
     """All-to-all CX and one-qubit gates, each followed by depolarizing noise."""
 
     calibration: devices.Calibration
+    noise_description = "simulated: depolarizing gates and readout flips, at the rates given"
 
     def __init__(self, engine: EngineBackend[Native], options: NoiseOptions) -> None:
         if not engine.capabilities.reset:

@@ -37,7 +37,7 @@ MEASURED = (
 class Kind(StrEnum):
     """The sorts of backend, in the order that they are listed."""
 
-    REFERENCE = "The exact answer"
+    REFERENCE = "The reference: the exact answer"
     NOISE_FREE = "Without noise"
     NOISY = "With noise"
     PAID = "Paid devices"

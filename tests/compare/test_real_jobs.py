@@ -91,6 +91,9 @@ def test_a_higher_error_rate_lowers_the_fidelity():
     comparison = compare("qiskit", error_rate=[0.001, 0.1], sizes=8, directions=4, **QUICK)
     low, high = (row["fidelity"] for row in comparison if row["backend"].startswith("qiskit"))
     assert low > 0.95 > 0.8 > high
+    noise = comparison.series[1].noise_model
+    assert "depolarizing" in noise.description
+    assert noise.two_qubit_error == 0.001
 
 
 def test_several_matrices_are_pooled_by_default():
