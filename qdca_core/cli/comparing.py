@@ -15,9 +15,9 @@ from qdca_core.compare import Comparison, formatting, overview, tables, verdicts
 from qdca_core.compare.reporting import PAGE
 from qdca_core.compare.summary import Group, Summary
 
-_ALSO_NARROW = ("fidelity", "acceptance", "two_qubit_gates", "running_seconds")
-_JOBS_ALSO_NARROW = ("anchors_found", "error", "shots", "rows_checked", "price_usd")
-_ROOM_FOR_ALL = 150
+_NARROW_SAMPLE_COLUMNS = ("fidelity", "acceptance", "two_qubit_gates", "running_seconds")
+_NARROW_JOB_COLUMNS = ("anchors_found", "error", "shots", "rows_checked", "price_usd")
+_WIDE_TERMINAL = 150
 
 
 @contextmanager
@@ -51,8 +51,8 @@ def print_table(rows: Sequence[Mapping[str, str]]) -> None:
 def print_comparison(comparison: Comparison, out: Path) -> None:
     """Each case's scores, the whole jobs, and then the verdicts."""
     summary = Summary(comparison)
-    _print_groups("Case and backend", summary.groups, _ALSO_NARROW)
-    _print_groups("Whole job and backend", summary.job_groups, _JOBS_ALSO_NARROW)
+    _print_groups("Case and backend", summary.groups, _NARROW_SAMPLE_COLUMNS)
+    _print_groups("Whole job and backend", summary.job_groups, _NARROW_JOB_COLUMNS)
     print_table([tables.verdict_line(series, summary.groups) for series in comparison.series])
     if job := summary.leading_job:
         print(f"\n{job.caption}: {overview.job_finding(job)}")
@@ -63,13 +63,13 @@ def print_comparison(comparison: Comparison, out: Path) -> None:
     print(f"Report: {out / PAGE}")
 
 
-def _print_groups(title: str, groups: Sequence[Group], also_narrow: Sequence[str]) -> None:
+def _print_groups(title: str, groups: Sequence[Group], narrow_columns: Sequence[str]) -> None:
     """The groups' values, and then why some are missing."""
     if not groups:
         return
     console, problems = _console(), []
-    wide = console.width >= _ROOM_FOR_ALL
-    names = [name for name in tables.quantities(groups) if wide or name in also_narrow]
+    wide = console.width >= _WIDE_TERMINAL
+    names = [name for name in tables.quantities(groups) if wide or name in narrow_columns]
     table = _table([title, *(tables.COLUMNS[name][0] for name in names)])
     for group in groups:
         table.add_row(Text(group.caption, "bold"))
@@ -94,4 +94,4 @@ def _table(headings: list[str]) -> Table:
 
 
 def _console() -> Console:
-    return Console(width=None if sys.stdout.isatty() else 2 * _ROOM_FOR_ALL)
+    return Console(width=None if sys.stdout.isatty() else 2 * _WIDE_TERMINAL)

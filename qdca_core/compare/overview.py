@@ -10,7 +10,7 @@ from qdca_core.compare.summary import Group, Summary
 _TIE, _ROUNDING = 1.02, 1e-6  # errors within this ratio, or this difference, count as equal
 _NO_EVIDENCE = (
     "A control does as well, so here the search's classical work settles the anchors, "
-    "and they do not tell good samples from bad."
+    "whatever the samples."
 )
 
 _JOB_COLUMNS: Mapping[str, tuple[str, Callable[[float], str]]] = {

@@ -19,7 +19,7 @@ from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.sampler import unit_directions
-from qdca_core.compare import drawing, inputs
+from qdca_core.compare import inputs, studies
 from qdca_core.compare.charts import COLOURS, FAINT, INK
 from qdca_core.compare.records import CONTROLS, REFERENCE
 from qdca_core.compare.scores import shares, top_rows
@@ -97,7 +97,7 @@ def reproduce(
     for size in ladder:
         plan.check(size)
     seeds = range(seed * trials, (seed + 1) * trials)
-    return drawing.run_study(NAME, ladder, partial(_study, seeds=seeds), _draw, out, seed, progress)
+    return studies.run_study(NAME, ladder, partial(_study, seeds=seeds), _draw, out, seed, progress)
 
 
 def promised_per_direction(size: Size) -> int:
@@ -174,7 +174,7 @@ def _least_budget(strategy: str, trials: list[_Trial]) -> int | None:
 
 
 def _draw(findings: list[Finding], figure: Figure) -> None:
-    figure.set_size_inches(drawing.WIDTH, 4.4)
+    figure.set_size_inches(studies.WIDTH, 4.4)
     chance, shots = figure.subplots(1, 2, width_ratios=(1, 1.25))
     places = range(len(findings))
 
@@ -193,7 +193,7 @@ def _draw(findings: list[Finding], figure: Figure) -> None:
     line(shots, "adaptive_shots", "Strategy adaptive needs", color=blue, marker="o")
     shots.set(yscale="log", ylabel="Shots in a whole run")
     shots.set_title(f"Shots to find {TARGET:.0%} of the anchors")
-    drawing.plain_ticks(shots.yaxis)
+    studies.plain_ticks(shots.yaxis)
     for axes in (chance, shots):
         ticks = [f"{f.rows}\N{MULTIPLICATION SIGN}{f.columns}\nrank {f.rank}" for f in findings]
         axes.set_xticks(places, ticks)

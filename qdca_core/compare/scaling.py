@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from qdca_core import anchoring
 from qdca_core.anchoring.strategies.paper import paper_directions
 from qdca_core.backends.registry import load_backend
-from qdca_core.compare import drawing, inputs
+from qdca_core.compare import inputs, studies
 from qdca_core.compare.charts import COLOURS, FAINT, INK
 from qdca_core.compare.paper import promised_per_direction
 from qdca_core.compare.records import CONTROLS, REFERENCE
@@ -87,7 +87,7 @@ def measure_scaling(
         promised = paper_directions(RANK) * promised_per_direction(Size(height, COLUMNS, RANK))
         return Growth(height, trials, promised, **pooled)
 
-    return drawing.run_study(NAME, heights, study, _draw, out, seed, progress)
+    return studies.run_study(NAME, heights, study, _draw, out, seed, progress)
 
 
 def _trial(height: int, seed: int) -> dict[str, float]:
@@ -136,7 +136,7 @@ def _successive_projection(matrix: Array) -> Array:
 
 
 def _draw(found: list[Growth], figure: Figure) -> None:
-    figure.set_size_inches(drawing.WIDTH, 7)
+    figure.set_size_inches(studies.WIDTH, 7)
     blue, red, green = COLOURS[:3]
     panels = {
         "Shots in a whole run": [
@@ -163,8 +163,8 @@ def _draw(found: list[Growth], figure: Figure) -> None:
             values = [getattr(each, field) for each in found]
             axes.plot([each.rows for each in found], values, "o-", color=colour, label=label)
         axes.set(title=title, xscale="log", xlabel="Rows")
-        drawing.plain_ticks(axes.xaxis)
+        studies.plain_ticks(axes.xaxis)
         if title != _FOUND:
             axes.set_yscale("log")
-            drawing.plain_ticks(axes.yaxis)
+            studies.plain_ticks(axes.yaxis)
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, columnspacing=1)

@@ -1,7 +1,8 @@
 """`qdca reproduce`."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -30,27 +31,19 @@ def command(
     from qdca_core.cli.comparing import counting
     from qdca_core.compare import paper, scaling
 
-    if sizes or not rows:
+    def run(study: Callable[..., list[Any]], **ladder: object) -> list[Any]:
         with counting() as show:
-            findings = paper.reproduce(
-                out,
-                sizes=sizes or paper.SIZES,
-                trials=trials,
-                seed=seed,
-                progress=lambda done, total: show(done, total, "sizes done"),
-            )
-        _print_findings(findings)
+
+            def progress(done: int, total: int) -> None:
+                show(done, total, "sizes done")
+
+            return study(out, trials=trials, seed=seed, progress=progress, **ladder)
+
+    if sizes or not rows:
+        _print_findings(run(paper.reproduce, sizes=sizes or paper.SIZES))
         print(f"Plot: {out / paper.NAME}.svg\n")
     if rows or not sizes:
-        with counting() as show:
-            growth = scaling.measure_scaling(
-                out,
-                rows=rows or scaling.ROWS,
-                trials=trials,
-                seed=seed,
-                progress=lambda done, total: show(done, total, "heights done"),
-            )
-        _print_growth(growth)
+        _print_growth(run(scaling.measure_scaling, rows=rows or scaling.ROWS))
         print(f"Plot: {out / scaling.NAME}.svg")
 
 
