@@ -54,7 +54,7 @@ def test_limits_are_checked_first(circuit, shots, cause, braket):
 def test_only_an_online_device_gets_tasks(status, braket):
     braket.status = status
     with pytest.raises(BackendError, match=f"is {status}"):
-        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99", shots=100)
+        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99&verbatim=false", 100)
     assert braket.calls["create"] == 0
 
 
@@ -65,7 +65,7 @@ def test_gates_are_read_from_the_device(braket):
     assert braket.calls["create"] == 0
 
 
-@pytest.mark.parametrize("options", ["", "&verbatim=true"])
+@pytest.mark.parametrize("options", ["", "&verbatim=false"])
 def test_a_circuit_that_leaves_only_noise_is_refused(options, braket):
     deep = Circuit.measuring_all(2, *[CX(0, 1), RY(0, 1), RY(1, 2)] * 900)
     with pytest.raises(TooLargeError, match=r"only noise.* 900 two-qubit gates.*\d x \d.* fit"):
@@ -99,5 +99,6 @@ def test_a_huge_circuit_for_a_simulator_is_refused_before_it_is_compiled(braket,
 
 def test_an_estimate_foretells_a_narrow_refusal():
     matrix, spec = np.random.default_rng(0).uniform(size=(16, 4)), f"braket:{CEPHEUS}"
-    assert qdca.estimate(matrix, 3, backend=spec).refusal is None
-    assert "only noise" in qdca.estimate(matrix, 3, backend=f"{spec}?min_fidelity=0.65").refusal
+    assert qdca.estimate(matrix, 3, spec, tile_rows=16).refusal is None
+    strict = qdca.estimate(matrix, 3, f"{spec}?min_fidelity=0.75", tile_rows=16)
+    assert "only noise" in strict.refusal

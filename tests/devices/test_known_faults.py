@@ -32,9 +32,9 @@ from tests.devices.documents import CEPHEUS, FORTE, lattice_device
 from tests.devices.problems import random_circuit
 
 ROUTES = {
-    "Forte": FORTE + "?",
+    "Forte": f"{FORTE}?verbatim=false",
     "Forte verbatim": f"{FORTE}?verbatim=true",
-    "Cepheus": CEPHEUS + "?",
+    "Cepheus": f"{CEPHEUS}?verbatim=false",
     "Cepheus verbatim": f"{CEPHEUS}?verbatim=true",
 }
 on_every_route = pytest.mark.parametrize("route", ROUTES.values(), ids=ROUTES)
@@ -194,7 +194,7 @@ def test_a_batch_stopped_after_one_task_of_three(braket):  # amazon-braket-sdk-p
 
 
 def test_one_gate_past_the_limit(braket):  # metriq-gym#685
-    backend = load_backend(f"braket:{FORTE}?max_cost=9&min_fidelity=0")
+    backend = load_backend(f"braket:{FORTE}?max_cost=9&min_fidelity=0&verbatim=false")
 
     def batch(gates):
         return Batch.single(Circuit.measuring_all(2, *[CX(0, 1)] * gates), 100)

@@ -57,7 +57,7 @@ def test_brakets_emulator_accepts_verbatim_divide_circuits(arn, shared):
         np.testing.assert_allclose(found, reference_probabilities(circuit), atol=1e-12)
 
 
-@pytest.mark.parametrize("spec", ["ionq/Forte-1", "rigetti/Cepheus-1-108Q?verbatim=true"])
+@pytest.mark.parametrize("spec", ["ionq/Forte-1?verbatim=false", "rigetti/Cepheus-1-108Q"])
 def test_the_text_that_is_sent_is_what_the_sdk_would_write(spec):
     backend = load_backend(f"braket:{spec}")
     circuit = random_circuit(4, 30, np.random.default_rng(2))

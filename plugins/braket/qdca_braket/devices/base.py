@@ -24,7 +24,7 @@ class DeviceBackend(Backend[Any]):
     def profile(self) -> Profile: ...
 
     def program(self, circuit: Circuit) -> Program:
-        return compile_batch(self.profile, as_batch(circuit), verbatim=self._verbatim(circuit))[0]
+        return compile_batch(self.profile, as_batch(circuit), verbatim=self._verbatim)[0]
 
     def lower(self, circuit: Circuit) -> Any:
         return self.program(circuit).to_circuit()
@@ -33,7 +33,7 @@ class DeviceBackend(Backend[Any]):
         return self.program(circuit).resources()
 
     def measured_qubits(self, batch: Batch) -> Qubits | None:
-        return route(batch[:0], self.calibration).measured if self._verbatim(batch.body) else None
+        return route(batch[:0], self.calibration).measured if self._verbatim else None
 
     def admit(self, step: DivideStep) -> None:
         super().admit(step)
@@ -42,14 +42,15 @@ class DeviceBackend(Backend[Any]):
     def checked_programs(self, batch: Batch) -> list[Program]:
         for shots in batch.shots:
             check_shots(self.profile, shots)
-        programs = compile_batch(self.profile, batch, verbatim=self._verbatim(batch.body))
+        programs = compile_batch(self.profile, batch, verbatim=self._verbatim)
         for program in programs:
             check_program(self.profile, program, self.options)
         return programs
 
-    def _verbatim(self, body: Circuit) -> bool:
-        """By default, a circuit that has its qubits keeps them. Debiasing chooses its own."""
+    @property
+    def _verbatim(self) -> bool:
+        """By default, what is sent is what an emulation runs. Debiasing chooses its own qubits."""
         options = self.options
         if options.emulate or options.verbatim is not None:
             return options.emulate or bool(options.verbatim)
-        return bool(body.placement) and takes_verbatim(self.profile) and not options.debias
+        return takes_verbatim(self.profile) and not options.debias

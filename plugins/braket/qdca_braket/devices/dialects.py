@@ -131,7 +131,8 @@ _NATIVE = (
 
 
 def takes_verbatim(profile: Profile) -> bool:
-    return any(dialect.gates <= profile.native_gates for dialect in _NATIVE)
+    known = any(dialect.gates <= profile.native_gates for dialect in _NATIVE)
+    return known and profile.calibration is not None
 
 
 def native_dialect(profile: Profile) -> Dialect:

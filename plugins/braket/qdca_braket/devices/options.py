@@ -16,7 +16,7 @@ class DeviceOptions(Options):
         False, description="Run the native circuit here, under the device's noise, at no cost"
     )
     verbatim: bool | None = Field(
-        None, description="Send native gates on chosen qubits; the default for fitted circuits"
+        None, description="Send native gates on chosen qubits; the default where a device can"
     )
     debias: bool = Field(
         False, description="Use IonQ's debiasing, which needs 2,500 shots a circuit"

@@ -47,12 +47,12 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
         self._profile: Profile | None = None
         self._status, self._fresh_until = "", 0.0
         self.min_fidelity = options.min_fidelity
-        self.checks_placed_circuits = bool(options.verbatim and options.calibration)
         # Without a profile, this is all that the ARN tells, and an estimate stops at `profile`.
         noisy = is_qpu(self._arn)
         self.capabilities = Capabilities(noisy=noisy, seedable=False, cost_per_task=TASK_FEE)
         if profile := offline_profile(self._arn, options.calibration):
             self._adopt(profile)
+            self.checks_placed_circuits = bool(options.calibration) and self._verbatim
 
     @property
     def identity(self) -> str:
