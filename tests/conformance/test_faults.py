@@ -60,6 +60,17 @@ def test_numpy_passes_and_uniform_fails_every_tier():
     assert {name.partition(".")[0] for name in failures("uniform")} == set(TIERS)
 
 
+@pytest.mark.parametrize("noisy", [False, True])
+def test_random_bits_fail_each_check_of_anchors_that_runs(noisy):
+    backend = FAULTS["uniform noise"][0](noisy=noisy, exact_states=False)
+    expected = {"anchors.fitted_tile"} if noisy else {"anchors.fitted_tile", "anchors.recovered"}
+    assert set(failures(backend, "anchors")) == expected
+
+
+def test_samples_that_ignore_the_direction_fail():
+    assert "anchors.fitted_tile" in failures("leverage", "anchors")
+
+
 def test_other_columns_of_an_isometry_are_free():
     def completed(block):
         if isinstance(block, ir.PrepareState):
