@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qdca_core.anchoring.synthetic import separable
 from qdca_core.backends.reference.simulator import final_probabilities
 from qdca_core.backends.sampler import unit_directions
 from qdca_core.backends.sampling import marginal
@@ -19,6 +20,10 @@ from qdca_core.ir import (
     X,
 )
 from qdca_core.synthesis import divide_step
+
+# Too many rows to read within these shots, so that only informative samples find the anchors.
+TALL, _anchors = separable(1024, 12, 3, np.random.default_rng(0))
+TALL_ANCHORS, TALL_SHOTS = _anchors.tolist(), 3000
 
 
 def centred(rows, columns, rng, rank=3):

@@ -20,7 +20,7 @@ from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError, TooLargeError
 from qdca_core.ir import Batch, Circuit
 from tests.devices.documents import CEPHEUS, FORTE, GARNET, REAL_FILES, own_documents
-from tests.devices.problems import centred, random_circuit
+from tests.devices.problems import TALL, TALL_ANCHORS, TALL_SHOTS, centred, random_circuit
 
 EMULATED = ["braket:ionq/Forte-1?emulate=true", "braket:rigetti/Cepheus-1-108Q?emulate=true"]
 
@@ -65,12 +65,10 @@ def test_the_longest_row_is_the_most_frequent_nine_times_in_ten(spec, shape):
     assert hits >= 36
 
 
-@pytest.mark.parametrize("spec", EMULATED)
-@pytest.mark.parametrize("method", [None, "qpe"])
-def test_factor_finds_the_anchors(spec, method):
-    matrix = np.array([[4, 1, 0, 1], [0, 4, 1, 1], [2, 2.5, 0.5, 1], [1, 0, 4, 1]])
-    result = qdca.factor(matrix, 3, backend=spec, method=method, seed=0)
-    assert sorted(result.anchors) == [0, 1, 3]
+@pytest.mark.parametrize("spec", [*EMULATED, "qiskit:fake_torino", "uniform"])
+def test_factor_finds_the_anchors_unless_the_samples_are_random(spec):
+    result = qdca.factor(TALL, 3, backend=spec, max_shots=TALL_SHOTS, seed=0)
+    assert (result.anchors.tolist() == TALL_ANCHORS) == result.converged == (spec != "uniform")
 
 
 def test_the_seed_decides_the_shots():

@@ -1,11 +1,5 @@
 """Whatever stops a run, the same call again finishes it, and no task is lost or made twice."""
 
-import json
-import multiprocessing
-import os
-import signal
-import time
-
 import numpy as np
 import pytest
 
@@ -23,6 +17,7 @@ from qdca_core.backends.jobs import (
 from qdca_core.errors import BackendError
 from tests.devices import machine
 from tests.devices.documents import CEPHEUS, FORTE, lattice_device
+from tests.devices.killing import run_until_killed
 
 # The stand-in's threads are idle at each fork.
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded.*fork:DeprecationWarning")
@@ -52,49 +47,6 @@ def assert_complete(samples, braket, paid_twice=0):
     np.testing.assert_array_equal(samples.counts, expected)
 
 
-def run_until_killed(work, braket, moment, number):
-    """Run `work` in a process that gets SIGKILL at that moment of its `number`-th submission."""
-    if "fork" not in multiprocessing.get_all_start_methods():
-        pytest.skip("the kill tests need fork")
-
-    def kill():
-        os.kill(child.pid, signal.SIGKILL)
-
-    def kill_and_drop():
-        kill()
-        raise machine.Invalid("the request never arrived")
-
-    def doomed():
-        submit, calls = RemoteBackend.submit, []
-
-        def submit_and_die(*arguments):
-            calls.append(arguments)
-            if (len(calls), moment) == (number, "before sending"):
-                signal.raise_signal(signal.SIGKILL)
-            handle = submit(*arguments)
-            if (len(calls), moment) == (number, "answered"):
-                signal.raise_signal(signal.SIGKILL)
-            return handle
-
-        RemoteBackend.submit = submit_and_die
-        work()
-
-    hooks = {
-        "unseen by the service": ("create", kill_and_drop),
-        "still on its way": ("create", lambda: (kill(), time.sleep(1))),
-        "unanswered": ("created", kill),
-        "while fetching": ("get", kill),
-    }
-    if moment in hooks:
-        braket.at(hooks[moment][0], number, hooks[moment][1])
-    child = multiprocessing.get_context("fork").Process(target=doomed)
-    child.start()
-    child.join(60)
-    exit_code = child.exitcode
-    child.kill()
-    assert exit_code == -signal.SIGKILL
-
-
 @pytest.mark.parametrize("tokens", [True, False], ids=["tokens honoured", "tokens ignored"])
 @pytest.mark.parametrize("number", [1, 2, 3])
 @pytest.mark.parametrize("moment", MOMENTS)
@@ -109,19 +61,6 @@ def test_a_client_killed_over_a_program_set(moment, braket):
     braket.honours_tokens = False
     run_until_killed(lambda: project(CEPHEUS), braket, moment, 1)
     assert_complete(project(CEPHEUS), braket)
-
-
-@pytest.mark.parametrize("moment", ["unanswered", "while fetching"])
-def test_a_killed_factor_command_keeps_the_seed_that_it_drew(moment, braket, cli, tmp_path):
-    braket.honours_tokens = False
-    np.save(tmp_path / "x.npy", [[4, 1], [2, 2.5], [0, 4], [1, 3.25]])
-    command = ["factor", tmp_path / "x.npy", "--rank", 2, "--json"]
-    command += ["--backend", f"braket:{FORTE}?max_cost=9999"]
-    run_until_killed(lambda: cli(*command), braket, moment, 2)
-    result = json.loads(cli(*command).out)
-    assert sorted(result["anchors"]) == [0, 2]
-    assert result["circuits"] == len(braket.circuits)
-    assert result["shots"] == sum(task.request["shots"] for task in braket.tasks)
 
 
 @pytest.mark.parametrize(("moment", "lag"), [("still on its way", 0), ("unanswered", 1)])

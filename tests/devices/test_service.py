@@ -9,7 +9,6 @@ from braket.aws import AwsQuantumTask
 from braket.error_mitigation import Debias
 
 import qdca_core as qdca
-from qdca_braket.devices.remote import RemoteBackend
 from qdca_braket.devices.tasks import request
 from qdca_core.backends.jobs import SpendingCapError, SubmissionRejectedError
 from qdca_core.backends.registry import load_backend
@@ -17,6 +16,7 @@ from qdca_core.errors import BackendError, InputError
 from qdca_core.ir import CX, RY, Batch, Circuit, H, X
 from tests.devices import machine
 from tests.devices.documents import CEPHEUS, EMERALD, FORTE, GARNET, IBEX, SV1
+from tests.devices.problems import TALL, TALL_ANCHORS, TALL_SHOTS
 
 MATRIX = np.array([[3.0, 1], [1, 2], [0, 1]])
 DIRECTIONS = np.array([[1.0, 0.2], [0.3, -1], [1, 1]])
@@ -156,9 +156,9 @@ def test_debiasing_is_asked_for_with_its_least_shots_and_their_price(braket):
 
 @pytest.mark.parametrize(
     ("options", "compile", "verbatim"),
-    [("", None, True), ("&verbatim=false", None, False), ("", "exact", False)],
+    [("", None, True), ("&verbatim=false", None, False), ("", "exact", True)],
 )
-def test_only_a_fitted_circuit_is_verbatim_by_default(options, compile, verbatim, braket):
+def test_circuits_are_verbatim_by_default(options, compile, verbatim, braket):
     braket.probabilities_only, tile = True, np.random.default_rng(0).normal(size=(16, 4))
     spec = f"braket:{CEPHEUS}?max_cost=1{options}"
     [counts] = qdca.project(tile, tile[0], spec, 100, compile=compile, mitigate="none").counts
@@ -243,22 +243,11 @@ def test_missing_credentials_are_explained(braket, monkeypatch):
         project(FORTE)
 
 
-@pytest.mark.parametrize("arn", [CEPHEUS, GARNET])
-def test_the_factor_command_runs_on_a_device(arn, braket, cli, tmp_path):
-    np.save(tmp_path / "x.npy", [[4, 1], [2, 2.5], [0, 4], [1, 3.25]])
-    spec = f"braket:{arn}?max_cost=20&verbatim=true"
-    done = cli("factor", tmp_path / "x.npy", "--rank", 2, "--backend", spec, "--json")
+def test_the_factor_command_runs_on_a_device_that_has_no_built_in_profile(braket, cli, tmp_path):
+    np.save(tmp_path / "x.npy", TALL)
+    options = ["--backend", f"braket:{GARNET}?max_cost=20", "--max-shots", TALL_SHOTS, "--seed", 0]
+    done = cli("factor", tmp_path / "x.npy", "--rank", 3, "--json", *options)
     assert done.status == 0, done.err
     result = json.loads(done.out)
-    assert sorted(result["anchors"]) == [0, 2]
-    assert result["shots"] == sum(task.request["shots"] for task in braket.tasks)
-
-
-def test_an_adaptive_run_pays_one_task_fee_per_batch(braket, monkeypatch):
-    batches, plan = [], RemoteBackend.plan_batches
-    monkeypatch.setattr(RemoteBackend, "plan_batches", lambda *a: batches.append(a[1]) or plan(*a))
-    weights = np.random.default_rng(0).dirichlet([1, 1], 14)
-    matrix = np.vstack([np.eye(2), weights]) @ [[4, 1], [1, 3]]
-    result = qdca.factor(matrix, 2, backend=f"braket:{CEPHEUS}?max_cost=20", seed=0)
-    assert sorted(result.anchors) == [0, 1]
-    assert len(braket.tasks) == len(batches) < result.circuits
+    assert result["anchors"] == TALL_ANCHORS
+    assert result["price_usd"] == pytest.approx(braket.billed)

@@ -13,7 +13,7 @@ from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.execution.journal.history import list_runs
 from tests.journal.service import FEE, PER_SHOT, Device
 
-X, ANCHORS = separable(64, 8, 4, np.random.default_rng(0))
+X, ANCHORS = separable(1024, 8, 4, np.random.default_rng(0))
 
 
 @pytest.fixture
@@ -27,6 +27,8 @@ def test_a_capped_run_gives_its_best_anchors_and_a_higher_cap_finishes_it(
 ):
     whole = Device(tmp_path_factory.mktemp("whole"), 1e6, per_task=100)
     expected = qdca.factor(X, 4, whole, seed=1)
+    blind = qdca.factor(X, 4, "uniform", max_shots=expected.shots, seed=1)
+    assert sorted(blind.anchors) != sorted(ANCHORS)
     monkeypatch.setenv("QDCA_HOME", str(tmp_path / "home"))
 
     capped = Device(tmp_path, whole.billed - 0.01, per_task=100)
@@ -43,9 +45,9 @@ def test_a_capped_run_gives_its_best_anchors_and_a_higher_cap_finishes_it(
 
 
 @pytest.mark.parametrize("per_task", [1, 100])
-def test_a_cap_too_low_for_any_result_buys_nothing_and_names_one_that_does(tmp_path, per_task):
+def test_a_cap_too_low_for_one_step_buys_nothing_and_names_one_that_does(tmp_path, per_task):
     needed = set()
-    for cap in (None, 1):  # one dollar would pay for the opening circuit
+    for cap in (None, 0.5):  # that would pay for one circuit
         with pytest.raises(SpendingCapError) as refusal:
             qdca.factor(X, 4, Device(tmp_path, cap, per_task=per_task), seed=1)
         needed.add(float(re.search(r"at (?:least )?(\d+\.\d\d)", str(refusal.value))[1]))
@@ -53,10 +55,11 @@ def test_a_cap_too_low_for_any_result_buys_nothing_and_names_one_that_does(tmp_p
 
     [cap] = needed
     enough = Device(tmp_path, cap, per_task=per_task)
-    assert qdca.factor(X, 4, enough, seed=1).filled == 0
-    assert enough.billed == pytest.approx(cap, abs=0.01)
+    so_far = qdca.factor(X, 4, enough, seed=1)
+    assert (so_far.converged, enough.billed) == (False, pytest.approx(cap, abs=0.01))
     # What is paid for can be had again under any cap.
-    assert qdca.factor(X, 4, Device(tmp_path, 0, per_task=per_task), seed=1).filled == 0
+    again = qdca.factor(X, 4, Device(tmp_path, 0, per_task=per_task), seed=1)
+    assert (again.anchors.tolist(), again.shots) == (so_far.anchors.tolist(), so_far.shots)
 
 
 def test_the_command_keeps_its_run_until_the_result_is_printed(
@@ -96,27 +99,27 @@ def test_a_classical_run_needs_no_circuit(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("backend", "paid"),
+    ("backend", "priced"),
     [
         ("numpy", False),
-        ("qiskit:fake_torino", False),
+        ("qiskit:fake_torino", True),
         ("qiskit:ibm_torino", True),
         ("qiskit:ibm_of_next_year", True),
         ("braket:ionq/Forte-1", True),
     ],
 )
-def test_the_estimate_command_is_offline(matrix_file, cli, monkeypatch, backend, paid):
+def test_the_estimate_command_is_offline(matrix_file, cli, monkeypatch, backend, priced):
     monkeypatch.setattr(socket.socket, "connect", lambda *_: pytest.fail("it connected"))
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_: pytest.fail("it looked a host up"))
     arguments = "estimate", matrix_file, "--rank", 4, "--backend", backend
     found = json.loads(cli(*arguments, "--json").out)
     assert min(found[key] for key in ("circuits", "shots", "qubits", "two_qubit_gates")) > 0
-    assert (found["cost_usd"] > 0) == paid
+    assert (found["cost_usd"] > 0) == priced
     assert f"{found['shots']:,}" in cli(*arguments).out
 
 
 def test_an_estimate_counts_routing_and_foretells_a_refusal():
-    arguments = {"rank": 4, "method": "block-encoding"}
+    arguments = {"rank": 4, "method": "block-encoding", "compile": "exact", "tile_rows": 64}
     ideal, routed, narrow = (
         qdca.estimate(X, backend=backend, **arguments)
         for backend in ("numpy", "qiskit:fake_torino", "qiskit:fake_manila")
@@ -124,7 +127,7 @@ def test_an_estimate_counts_routing_and_foretells_a_refusal():
     assert routed.two_qubit_gates > ideal.two_qubit_gates == narrow.two_qubit_gates
     assert (routed.refusal, "needs 7 qubits" in narrow.refusal) == (None, True)
     large = np.random.default_rng(0).random((1000, 50))
-    assert "only noise" in qdca.estimate(large, 4, "qiskit:ibm_torino").refusal
+    assert "only noise" in qdca.estimate(large, 4, "qiskit:ibm_torino", tile_rows="all").refusal
 
 
 @pytest.mark.parametrize("wrong", [("--rank", 0), ("--rank", 4, "--max-shots", 0)])
