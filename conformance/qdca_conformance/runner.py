@@ -15,7 +15,6 @@ from qdca_conformance.statistics import FALSE_FAILURE_RATE
 from qdca_conformance.trial import Trial
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
-from qdca_core.devices import Quote
 from qdca_core.errors import BackendError
 from qdca_core.execution import Runner, open_run
 from qdca_core.installation import versions
@@ -38,7 +37,7 @@ def run_suite(
     results = []
     with open_run(backend, lambda: {"conformance": list(map(str, checks))}, seed) as runner:
         if runner.capabilities.paid:
-            runner.require_funds(_rehearse(runner, checks))
+            _require_funds(runner, checks)
         for check in checks:
             results.append(_run_check(check, Probe(runner, check.route), runner.seed))
             if progress:
@@ -58,7 +57,7 @@ def run_suite(
     return report
 
 
-def _rehearse(runner: Runner, checks: Iterable[Check]) -> Quote:
+def _require_funds(runner: Runner, checks: Iterable[Check]) -> None:
     """Price the whole run, so that it is refused whole and not abandoned half paid."""
     circuits, shots, cost = 0, 0, 0.0
     for check in checks:
@@ -70,7 +69,7 @@ def _rehearse(runner: Runner, checks: Iterable[Check]) -> Quote:
             ) from error
         circuits, shots = circuits + probe.circuits, shots + probe.shots
         cost += probe.cost_usd
-    return Quote(circuits, tasks=circuits, shots=shots, usd=cost)
+    runner.require_funds(circuits, shots, cost)
 
 
 def _run_check(check: Check, probe: Probe, seed: int) -> CheckResult:

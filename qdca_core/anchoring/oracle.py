@@ -16,6 +16,7 @@ from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.ranking import Ranking
 from qdca_core.anchoring.rows import Matrix, draw_by_size
 from qdca_core.anchoring.tiles import Group
+from qdca_core.backends.sampler import Samples
 from qdca_core.errors import QDCAError
 from qdca_core.execution import Runner, SampleRequest, ShotBudget
 from qdca_core.ir import Array, DivideStep
@@ -80,12 +81,14 @@ class Oracle:
         A short budget gives fewer shots, and in the end a ranking for the first directions only.
         """
         directions = np.atleast_2d(directions)
-        granted = self.shot_budget.grant(np.broadcast_to(shots, len(directions)))
+        wanted = self.shot_budget.worth_the_fee(np.broadcast_to(shots, len(directions)))
+        granted = self.shot_budget.grant(wanted)
         size = max(1, _COUNTS_AT_ONCE // self.shape[0])
         for start in range(0, len(granted), size):
             part = granted[start : start + size].tolist()
             request = SampleRequest(self._whole_step, directions[start : start + len(part)], part)
-            for counts, spent in zip(self._submit([request])[0], part, strict=True):
+            # Raw, since a statistical test of these counts takes each for a real shot.
+            for counts, spent in zip(self._submit([request])[0].raw_counts, part, strict=True):
                 ranking = Ranking.of(counts * self._live, spent, self._rng)
                 self._named[ranking.rows] = True
                 yield ranking
@@ -142,7 +145,7 @@ class Oracle:
         self, groups: Sequence[Group], directions: Array, shots: Array
     ) -> list[Ranking]:
         """Rank the children of groups[k] along directions[k] (d coordinates), in one submission."""
-        granted = self.shot_budget.grant(shots, for_tiles=True)
+        granted = self.shot_budget.grant(shots)
         circuits: dict[Group, list[int]] = defaultdict(list)
         for k, group in enumerate(groups[: len(granted)]):
             circuits[group].append(k)
@@ -155,8 +158,8 @@ class Oracle:
             for group, ks in circuits.items()
         ]
         rankings: dict[int, Ranking] = {}
-        for (group, ks), counts in zip(circuits.items(), self._submit(requests), strict=True):
-            for k, row in zip(ks, counts, strict=True):
+        for (group, ks), samples in zip(circuits.items(), self._submit(requests), strict=True):
+            for k, row in zip(ks, samples.counts, strict=True):
                 rankings[k] = Ranking.of(row, int(granted[k]), self._rng)
                 self._named_children[group].update(rankings[k].rows.tolist())
         return [rankings[k] for k in range(len(granted))]
@@ -203,9 +206,9 @@ class Oracle:
         self._read[indices := self.require_named(rows)] = True
         return indices
 
-    def _submit(self, requests: list[SampleRequest]) -> list[Array]:
+    def _submit(self, requests: list[SampleRequest]) -> list[Samples]:
         samples = self._runner.sample(requests, self._rng)
         self.submissions.append(requests)
         if progress := self._settings.progress:
             progress(self._runner.shots, self._runner.circuits)
-        return [each.counts for each in samples]
+        return samples

@@ -73,10 +73,9 @@ class JobQueue:
         self._journal, self._number = journal, 0
         self._unbilled: list[Job] = []
 
-    def require_funds(self, circuits: int, shots: int, cost: float) -> None:
-        """Raise unless a new run may pay this much. A resumed one must be free to collect."""
-        if not self.spent_usd:
-            self.cap.approve(self._described(circuits, shots), cost)
+    def approve(self, circuits: int, shots: int, usd: float) -> None:
+        """Raise unless this much more may be spent."""
+        self.cap.approve(self._described(circuits, shots), usd)
 
     def run(
         self, batches: Sequence[Batch], seed: int, steps: Sequence[DivideStep] = ()

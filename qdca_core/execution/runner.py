@@ -10,7 +10,6 @@ import numpy as np
 from qdca_core.backends.contract import Backend, ClosedFormBackend, Outcomes
 from qdca_core.backends.jobs import JobBackend, SpendingCapError, batch_seeds
 from qdca_core.backends.sampler import Samples
-from qdca_core.devices import Quote
 from qdca_core.errors import BackendError, InputError
 from qdca_core.execution.mitigation import Flips, readout_flips
 from qdca_core.execution.queue import JobQueue
@@ -65,10 +64,10 @@ class Runner:
         """The cap's refusal of a submission, if the caller went on without it."""
         return self._queue.refusal if self._queue else None
 
-    def require_funds(self, least: Quote) -> None:
-        """Raise unless a new run may pay for `least`, short of which it would have no result."""
-        if self._queue and self.capabilities.paid:
-            self._queue.require_funds(least.circuits, least.shots, least.usd)
+    def require_funds(self, circuits: int, shots: int, usd: float) -> None:
+        """Raise unless a new run may pay this much. A resumed one must be free to collect."""
+        if self._queue and not self.spent_usd:
+            self._queue.approve(circuits, shots, usd)
 
     def sample(self, requests: Sequence[SampleRequest], rng: np.random.Generator) -> list[Samples]:
         """One `Samples` per request. All are checked first, and then go out as one submission."""

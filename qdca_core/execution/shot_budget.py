@@ -44,7 +44,7 @@ class ShotBudget:
         """Whether the rest, if any, is too little to be worth another batch."""
         return self._drained or self.left < self.capabilities.min_shots
 
-    def grant(self, wanted: Array, for_tiles: bool = False) -> Array:
+    def grant(self, wanted: Array) -> Array:
         """Spend what is left, or less, on circuits that want these shots.
 
         If even the backend's minimum cannot be paid for all, only the first ones get shots.
@@ -53,8 +53,6 @@ class ShotBudget:
         wanted = np.asarray(wanted, float)[: self.left // limits.min_shots]
         if not len(wanted):
             return np.zeros(0, np.int64)
-        if limits.paid and not for_tiles:
-            wanted = self._worth_the_fee(wanted)
         spare = max(self.left - limits.min_shots * len(wanted), 0)
         extra = np.clip(np.ceil(wanted) - limits.min_shots, 0, 2 * spare + 1)
         # Small requests are met in full, and the large ones share the rest equally.
@@ -66,9 +64,11 @@ class ShotBudget:
         self._drained = bool(extra.sum() > spare)
         return shots
 
-    def _worth_the_fee(self, wanted: Array) -> Array:
-        """Equal shots, so that circuits can share a task, and enough to be worth its fee."""
+    def worth_the_fee(self, wanted: Array) -> Array:
+        """On a paid backend: equal shots, so that circuits share a task, and worth its fee."""
         limits = self.capabilities
+        if not (limits.paid and len(wanted)):
+            return wanted
         sharing = min(len(wanted), limits.circuits_per_task)
         if sharing > 1:
             wanted = np.full(len(wanted), wanted.max())

@@ -54,14 +54,14 @@ def test_limits_are_checked_first(circuit, shots, cause, braket):
 def test_only_an_online_device_gets_tasks(status, braket):
     braket.status = status
     with pytest.raises(BackendError, match=f"is {status}"):
-        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99&verbatim=false", 100)
+        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99", shots=100)
     assert braket.calls["create"] == 0
 
 
 def test_gates_are_read_from_the_device(braket):
     braket.documents[FORTE]["action"]["braket.ir.openqasm.program"]["supportedOperations"] = ["h"]
     with pytest.raises(BackendError, match="has no gate"):
-        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99", shots=100)
+        qdca.project(np.eye(2), [1, 2], f"braket:{FORTE}?max_cost=99&verbatim=false", 100)
     assert braket.calls["create"] == 0
 
 

@@ -85,6 +85,15 @@ def test_a_resumed_run_uses_the_calibration_of_the_day_it_was_sent(tmp_path):
     assert len(later.jobs) == 4
 
 
+def test_the_papers_statistical_test_sees_raw_counts():
+    X = np.array([[4, 1], [2, 2.5], [0, 4], [1, 3.25]])
+    raw, mitigated = (
+        qdca.factor(X, 2, "cirq?readout_error=0.1", "paper", seed=0, mitigate=choice)
+        for choice in ("none", "readout")
+    )
+    assert (raw.shots, raw.circuits) == (mitigated.shots, mitigated.circuits)
+
+
 def test_the_flag_reaches_the_runner(tmp_path, cli, monkeypatch):
     seen = []
     monkeypatch.setattr("qdca_core.execution.runner.readout_flips", lambda *a: seen.append(a))

@@ -84,7 +84,8 @@ def test_an_estimate_prices_fees_and_shots_and_sends_nothing(tmp_path):
     alone, shared = (qdca.estimate(X, 4, Device(tmp_path, per_task=k)) for k in (1, 100))
     assert alone.tasks == alone.circuits > shared.tasks
     for found in (alone, shared):
-        assert found.cost_usd == pytest.approx(FEE * found.tasks + PER_SHOT * found.shots)
+        price = FEE * found.tasks + PER_SHOT * found.shots
+        assert found.cost_usd == pytest.approx(price, abs=(FEE + PER_SHOT) / 2)  # means, rounded
     assert (Device(tmp_path).jobs, list_runs()) == ([], [])
 
 
