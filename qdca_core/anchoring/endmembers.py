@@ -19,7 +19,9 @@ _OUTLIER = 25  # times the typical squared residual
 _OUTLIERS_SHARE = 0.1  # of the residual, from which outliers distort its shape
 _EXACT = 1e-12  # a squared relative residual that is rounding
 _MOSTLY_NOISE = 0.25  # a squared relative residual past which the data are not of low rank
-_ALS_ROUNDS = 50
+_ALS_ROUNDS, _PLAIN_ROUNDS = 50, 5
+_MOMENTUM = 0.9
+_CLOSED = 0.99  # the mean of the fitted sums of weights, if they scatter by a tenth
 _ALS_SETTLED = 1e-5
 
 
@@ -142,22 +144,31 @@ def _pure_rows(
 
 
 def _alternated(rows: Rows, endmembers: Array) -> Array:
-    """Alternating non-negative least squares, which can move endmembers beyond every row."""
-    for _ in range(_ALS_ROUNDS):
-        gram = endmembers @ endmembers.T
-        weights_gram, products = np.zeros(gram.shape), np.zeros(endmembers.shape[::-1])
+    """Alternating non-negative least squares, which can move endmembers beyond every row.
+
+    Plain rounds creep, so each starts a little further along the last step, as Nesterov's do.
+    """
+    ahead = endmembers
+    for done in range(_ALS_ROUNDS):
+        gram, totals, count = ahead @ ahead.T, np.zeros(len(ahead)), 0
+        weights_gram, products = np.zeros(gram.shape), np.zeros(ahead.shape[::-1])
         for _, block in rows.blocks():
-            weights = nnls(gram, block @ endmembers.T)
+            weights = nnls(gram, block @ ahead.T)
+            count += int(weights.any(axis=1).sum())
+            totals += weights.sum(axis=0)
             weights_gram += weights.T @ weights
             products += block.T @ weights
         fitted = nnls(weights_gram, products, endmembers.T > 0).T
-        before, endmembers = (
-            endmembers,
-            np.where(fitted.any(axis=1, keepdims=True), fitted, endmembers),
-        )
+        before = endmembers
+        endmembers = np.where(fitted.any(axis=1, keepdims=True), fitted, endmembers)
         if _largest_turn(before, endmembers) < _ALS_SETTLED:
             break
-    return endmembers
+        momentum = _MOMENTUM * done / (done + 3) if done < _ALS_ROUNDS - _PLAIN_ROUNDS else 0
+        ahead = np.maximum(endmembers + momentum * (endmembers - before), 0)
+    # The fit leaves each endmember's scale open: take the one at which the weights sum to 1.
+    factors = nnls(weights_gram, totals[None])[0]
+    closed = factors.all() and totals @ factors > _CLOSED * count
+    return endmembers / factors[:, None] if closed else endmembers
 
 
 def _largest_turn(before: Array, after: Array) -> float:
