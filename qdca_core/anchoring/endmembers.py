@@ -35,8 +35,11 @@ def refine_anchors(
         refined = _averaged(rows, refined)
     elif refine == "als":
         refined = _alternated(rows, refined)
-    endmembers = np.zeros((len(anchors), values.shape[1]))
-    endmembers[:, columns] = refined
+    if isinstance(columns, slice):
+        return refined
+    # Zeros that are never written take no memory, which counts among millions of columns.
+    endmembers, (owners, places) = np.zeros((len(anchors), values.shape[1])), refined.nonzero()
+    endmembers[owners, columns[places]] = refined[owners, places]
     return endmembers
 
 

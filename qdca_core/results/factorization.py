@@ -202,6 +202,18 @@ class Factorization(printing.Printed):
             error=self.error,
         )
 
+    @property
+    def _spread(self) -> tuple[float | None, float | None]:
+        """The median and the largest residual among the rows with data."""
+        if self.residuals is None:
+            return None, None
+        live = self.residuals[(self.residuals > 0) | self.weights.any(axis=1)]
+        return float(np.median(live)), float(live.max())
+
+    def _named(self, row: int) -> str:
+        label = self.dataset.label(row)
+        return f"row {row}" if label is None else f"row {row} ({printing.in_words(label)})"
+
     def summary(self) -> dict[str, object]:
         """The anchors, the scalar fields and what was taken as data, as plain values for JSON."""
         return {
@@ -210,7 +222,8 @@ class Factorization(printing.Printed):
             "rank": len(self.anchors),
             "rank_is_clear": self.rank_choice.clear if self.rank_choice else None,
             **{name: getattr(self, name) for name in SCALARS},
-            "unexplained_rows": None if self.unexplained is None else len(self.unexplained),
+            **dict(zip(("median_residual", "largest_residual"), self._spread, strict=True)),
+            "unexplained": None if self.unexplained is None else self.unexplained.tolist(),
             "notes": list(self.notes),
             "backend": self.settings.backend,
             "strategy": self.settings.strategy,
@@ -219,10 +232,7 @@ class Factorization(printing.Printed):
 
     def facts(self) -> list[tuple[str, str]]:
         """The result in words, as (heading, text) lines."""
-        named = (
-            f"row {row}" if label is None else f"row {row} ({printing.in_words(label)})"
-            for row, label in zip(self.anchors.tolist(), self.labels, strict=True)
-        )
+        named = map(self._named, self.anchors.tolist())
         error, converged = printing.percent(self.error), "yes" if self.converged else "no"
         if self.error_floor is not None:
             error += f"; the best fit of this rank has {printing.percent(self.error_floor)}"
@@ -230,13 +240,20 @@ class Factorization(printing.Printed):
         if self.filled:
             converged += f"; the samples named too few rows, so {self.filled} are placeholders"
         width = f" of up to {self.qubits} qubits" if self.qubits else ""
-        count = 0 if self.unexplained is None else len(self.unexplained)
+        residuals = unexplained = ""
+        median, largest = self._spread
+        if median is not None and largest is not None:
+            residuals = f"median {printing.percent(median)}, largest {printing.percent(largest)}"
+            if count := len(self.unexplained):
+                worst = self._named(int(self.residuals.argmax()))
+                unexplained = f"{count:,} of the rows, worst {worst}; --out lists them"
         lines = [
             ("matrix", printing.extent(self.dataset)),
             ("rank", f"{len(self.anchors)}, by the singular values" if self.rank_choice else ""),
             *((f"anchor {k}", name) for k, name in enumerate(named)),
             ("error", error),
-            ("unexplained", f"{count:,} of the rows; --out lists them" if count else ""),
+            ("residuals", residuals),
+            ("unexplained", unexplained),
             ("converged", converged),
             ("shots", f"{self.shots:,} in {self.circuits:,} circuits{width}, {self.kept:,} kept"),
             ("device price", f"${self.price_usd:,.2f}" if self.price_usd else ""),

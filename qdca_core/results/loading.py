@@ -18,6 +18,7 @@ from qdca_core.options import FACTOR_OPTIONS
 from qdca_core.results import saving
 from qdca_core.results.factorization import SCALARS, Factorization, Settings
 
+_MAPPED_FROM = 1 << 26  # bytes
 _Result = TypeVar("_Result", bound=Factorization)
 
 
@@ -48,7 +49,8 @@ def _load(kind: type[_Result], folder: Path, run: dict[str, Any]) -> _Result:
     def array(name: str, *shape: int) -> Any:
         if run["version"] > 1 and f"{name}.npy" not in run["files"]:
             return None
-        stored = np.load(folder / f"{name}.npy", allow_pickle=False)
+        file = folder / f"{name}.npy"
+        stored = np.asarray(np.load(file, "c" if file.stat().st_size > _MAPPED_FROM else None))
         if shape and stored.shape != shape:
             raise ValueError(f"{name}.npy has shape {stored.shape}, not {shape}")
         return stored

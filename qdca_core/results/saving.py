@@ -35,11 +35,7 @@ _CHUNK = 1 << 16  # bytes
 _VERSION_1_FILES = ("anchors.csv", "basis.csv", "weights.csv", "basis.npy", "weights.npy")
 _FILES = (
     *(MANIFEST, DESCRIPTION, *_VERSION_1_FILES, "residuals.npy", "unexplained.npy", "angles.npy"),
-    *(
-        "unexplained.csv",
-        "markers.csv",
-        "proportions.csv",
-    ),
+    *(f"{table}.csv" for table in ("unexplained", "markers", "proportions")),
     *(f"endmembers.{ending}" for ending in ("csv", "npy", "sli", "hdr")),
     *(f"fractions.{ending}" for ending in ("csv", "npy", "tif", "img", "hdr")),
 )
@@ -72,6 +68,7 @@ def save_result(result: Factorization, folder: str | PathLike[str], *, overwrite
         "source": dict(dataset.source),
         "versions": versions(*result.settings.packages),
     }
+    del manifest["unexplained"]  # it has files of its own
     with _folder(Path(folder), manifest, overwrite) as path:
         _write_unmixing(result.unmixing(), path)
         for name in ("basis", "weights", "angles", "unexplained"):

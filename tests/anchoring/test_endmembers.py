@@ -53,6 +53,12 @@ def test_alternating_reaches_beyond_the_rows_where_none_is_pure():
     assert data.scores(result.endmembers)[0] < 0.5 * data.scores(result.basis)[0]
 
 
+def test_alternating_gives_endmembers_the_scale_of_a_pure_sample():
+    data = mixtures.peaked_spectra(generator(2), pure=False, noise=0.01)
+    endmembers = qdca.factor(data.matrix, 3, seed=0, refine="als").endmembers
+    assert_allclose(np.linalg.lstsq(endmembers.T, data.matrix.T)[0].sum(axis=0), 1, atol=0.005)
+
+
 @pytest.mark.parametrize("refine", ["average", "als", "none"])
 def test_exact_anchors_stay_as_they_are(refine):
     matrix, anchors = separable(200, 12, 4, 0, decades=2)

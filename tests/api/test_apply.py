@@ -217,3 +217,20 @@ def test_the_table_the_picture_and_the_result_agree(tmp_path):
     assert_allclose(
         pd.read_csv(tmp_path / "fractions.csv").iloc[:, 1:4], result.fractions, atol=1e-12
     )
+
+
+def test_the_diagnosis_is_printed_and_stored(cli, tmp_path):
+    rng = np.random.default_rng(0)
+    matrix = rng.dirichlet([0.3] * 3, 600) @ spectra(NANOMETRES) * rng.normal(1, 0.01, (600, 40))
+    matrix[7, ::2] *= 1.6
+    np.save(file := tmp_path / "x.npy", matrix)
+    result, run = qdca.factor(matrix, 3, seed=0), ("factor", file, "-r", 3, "--seed", 0)
+    assert result.unexplained.tolist() == [7]
+    assert "1 of the rows, worst row 7" in cli(*run).out
+    printed = json.loads(cli(*run, "--json", "--out", tmp_path / "run").out)
+    stored = qdca.load_result(tmp_path / "run")
+    for name in ("verdict", "notes", "unexplained", "error_floor", "qubits", "price_usd"):
+        assert_array_equal(printed[name], getattr(result, name))
+        assert_array_equal(getattr(stored, name), getattr(result, name))
+    assert_array_equal(stored.residuals, result.residuals)
+    assert printed["largest_residual"] == result.residuals[7]

@@ -111,4 +111,8 @@ def test_the_verdict_and_what_is_unexplained_reach_every_output(labelled, tmp_pa
     stored = qdca.load_result(tmp_path).summary()
     assert stored == result.summary()
     assert stored["notes"] == ["Column id was left out.", "Try rank 3."]
-    assert (stored["shape"], stored["last_column"], stored["unexplained_rows"]) == ([4, 3], "c", 1)
+    assert (stored["shape"], stored["last_column"], stored["largest_residual"]) == (
+        [4, 3],
+        "c",
+        0.5,
+    )

@@ -1,6 +1,6 @@
 """Endmembers, fractions, proportions and the rank, beside classical peers and both controls.
 
-python -m tests.benchmarks.unmixing [real] [generated] [ranks] [speed] [memory]
+python -m tests.benchmarks.unmixing [real] [starts] [generated] [ranks] [speed] [memory]
 """
 
 from tests.benchmarks.peers import DATA, classical, row, table, verdict  # isort: skip
@@ -102,6 +102,20 @@ def real():
     compared("carbs, no pure sample (`als`)", mixtures.carbs(DATA, purest=0.99), refine="als")
 
 
+def starts():
+    """NMF's answer depends on its start, and a user has no truth to choose a start by."""
+    table("Error of ratmix3's proportions, 10 seeds", "Method", "Least", "Median", "Most")
+    data = mixtures.tissues(DATA, "ratmix3")
+    default, random = zip(*(nmf(data.matrix, 3, seed) for seed in SEEDS), strict=True)
+    found = {"NMF, default start": default, "NMF, random start": random}
+    for refine in ("average", "als"):
+        results = (qdca.factor(data.matrix, 3, seed=seed, refine=refine) for seed in SEEDS)
+        found[f"QDCA, `{refine}`"] = [result.endmembers for result in results]
+    for name, runs in found.items():
+        errors = [data.scores(endmembers)[1] for endmembers in runs]
+        row(name, *(f"{error:.3f}" for error in np.quantile(errors, [0, 0.5, 1])))
+
+
 def generated():
     table("The same on generated data", *HEADINGS)
     rng = generator(100)
@@ -176,6 +190,6 @@ def memory():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    for part in (real, generated, ranks, speed, memory):
+    for part in (real, starts, generated, ranks, speed, memory):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

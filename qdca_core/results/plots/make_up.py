@@ -8,7 +8,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 from matplotlib.image import AxesImage
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from qdca_core.ir import Array
 from qdca_core.results.plots.style import (
@@ -54,9 +54,8 @@ def draw_maps(panel: SubFigure, unmixing: Unmixing, key: Key, anchors: Array | N
             errors[~dataset.usable] = np.nan
         top = max(float(np.nanpercentile(errors, 99.5)), 1e-3)  # so that rounding stays dark
         image = _draw_map(grid[count], dataset.image(errors), "residual", "viridis", top)
-        bar = panel.colorbar(
-            image, ax=grid, shrink=0.8, pad=0.02, format=PercentFormatter(1), extend="max"
-        )
+        percent = FuncFormatter(lambda error, _: f"{100 * error:.3g}%")
+        bar = panel.colorbar(image, ax=grid, shrink=0.8, pad=0.02, format=percent, extend="max")
         bar.set_label("relative error")
         count += 1
     for axes in grid[count:]:
