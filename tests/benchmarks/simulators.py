@@ -1,10 +1,10 @@
 """`project` on each simulator beside the same circuit written by hand in its SDK.
 
-    python -m tests.benchmarks.simulators [--sizes 4 16] [--backends qiskit] [--tiles]
+    python -m tests.benchmarks.simulators [--sizes 4 16] [--backends qiskit] [--samson]
 
 A run is 16 directions x 4,096 shots by QPE, on a matrix that neither side has seen. It includes
 decomposing the matrix and building the circuits, and excludes imports and a warm-up run.
-`--tiles` times the small circuits that `factor` sends instead.
+`--samson` times `factor` instead, on each simulator beside `numpy`. Its first call imports the SDK.
 """
 
 import os
@@ -26,11 +26,13 @@ from functools import partial
 import numpy as np
 
 import qdca_core as qdca
+from tests.anchoring import scenes
 from tests.benchmarks import svd_by_hand as by_hand
+from tests.benchmarks.peers import DATA, row, table
 
 DIRECTIONS, SHOTS = 16, 4096
 SIZES = {4: (2, 3), 16: (4, 5), 64: (4, 6), 256: (8, 6)}  # n: rank before noise, clock qubits
-TILES = [(16, 2), (16, 5), (64, 5), (256, 5)]
+SEEDS = 20
 
 # For each backend: its peers, each a function, its mode and the largest n at which it is tried.
 # Past that n it refuses, or takes several times as long as another.
@@ -77,8 +79,7 @@ def against_peers(backends, sizes, rng):
     for backend in backends:
         for function, mode, _ in PEERS[backend]:
             check(function, mode, rng)
-    print("| Backend | n | `project`, s | Fastest by hand | By hand, s | Speed-up |")
-    print("|---|--:|--:|---|--:|--:|")
+    table("`project`", "Backend", "n", "Seconds", "Fastest by hand", "Seconds", "Speed-up")
     for n in sizes:
         (rank, clock), directions = SIZES[n], rng.standard_normal((DIRECTIONS, n))
         timed = partial(median_seconds, new_matrix=partial(noisy_separable, n, rank, rng))
@@ -96,30 +97,32 @@ def against_peers(backends, sizes, rng):
             ours = timed(partial(qdca.project, **job, backend=backend, clock_qubits=clock))
             best = min(peers, key=peers.get, default=None)
             peer = f"{best} | {peers[best]:.4f} | {peers[best] / ours:.1f}x" if best else "none | |"
-            print(f"| `{backend}` | {n} | {ours:.4f} | {peer} |", flush=True)
+            row(f"`{backend}`", n, f"{ours:.4f}", peer)
 
 
-def tiles(backends, rng):
-    """Milliseconds for a new tile: two directions of 32 shots, by the default method."""
-    print("| Backend |", " | ".join(f"{n} x {m}" for n, m in TILES), "|")
-    print("|---|" + "--:|" * len(TILES))
-    noisy = [f"{name}?two_qubit_error=0.005" for name in backends if ":" not in name]
-    for spec in ["numpy", *backends, *noisy]:
-        backend, cells = qdca.load_backend(spec), []
-        for n, m in TILES[: 2 if spec in noisy else None]:
-            run = partial(qdca.project, directions=np.eye(2, m) + 1, backend=backend, shots=32)
-            cells.append(f"{1e3 * median_seconds(run, partial(rng.standard_normal, (n, m))):.1f}")
-        print(f"| `{spec}` |", " | ".join(cells), "|", flush=True)
+def factor_samson(backends):
+    """The backends take turns at each seed, so that a busy machine slows them alike."""
+    X, seconds = scenes.samson(DATA)[0], {backend: [] for backend in ["numpy", *backends]}
+    for seed in range(1 + SEEDS):
+        for backend, times in seconds.items():
+            start = time.process_time()
+            qdca.factor(X, 3, backend=backend, seed=seed)
+            times.append(time.process_time() - start)
+    table("`factor` on Samson", "Backend", "Median, s", "Times `numpy`", "First call, s")
+    reference = statistics.median(seconds["numpy"][1:])
+    for backend, (first, *times) in seconds.items():
+        median = statistics.median(times)
+        row(f"`{backend}`", f"{median:.3f}", f"{median / reference:.1f}", f"{first:.2f}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=list(SIZES), choices=list(SIZES))
     parser.add_argument("--backends", nargs="+", default=list(PEERS), choices=list(PEERS))
-    parser.add_argument("--tiles", action="store_true")
+    parser.add_argument("--samson", action="store_true")
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
-    if arguments.tiles:
-        tiles(arguments.backends, rng)
+    if arguments.samson:
+        factor_samson(arguments.backends)
     else:
         against_peers(arguments.backends, arguments.sizes, rng)
 
