@@ -46,8 +46,9 @@ def circuit(
     loaded = None if backend is None else load_backend(backend)
     step = divide_step_for(dataset, chosen, noisy=bool(loaded and loaded.capabilities.noisy))
     if gates:
-        whole = step.batch(compile_divide(step, gates_only), units, (0,)).circuit(0)
-        whole = replace(whole, operations=tuple(expand(whole.operations, gates_only)))
+        batch = step.batch(compile_divide(step, gates_only), units, (0,))
+        start = tuple(expand(batch.preparation(0), gates_only))
+        whole = replace(batch.body, operations=start + batch.body.operations)
     else:
         body = compile_step(loaded, step) if loaded else step.body()
         whole = step.batch(body, units, (0,)).circuit(0)

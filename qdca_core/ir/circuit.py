@@ -43,8 +43,7 @@ class Circuit(Value):
             raise InputError(f"a placement needs {self.num_qubits} distinct qubits")
         existing = frozenset(range(self.num_qubits))
         steps: tuple[Operation | Measure, ...] = (*self.operations, self.measure)
-        for step in steps:
-            qubits = step.qubits
+        for qubits, step in {step.qubits: step for step in steps}.items():
             if len(existing.intersection(qubits)) != len(qubits):
                 raise InputError(
                     f"{describe(step)} needs distinct qubits from 0 to {self.num_qubits - 1}"

@@ -4,7 +4,7 @@ One bit order holds everywhere: in any tuple of qubits, the first is the least s
 of an index. Angles are radians, and every operation keeps its global phase.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,8 +13,8 @@ from qdca_core.ir.value import Qubits, Value
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Operation(Value, ABC):
-    """One step of a circuit."""
+class Operation(Value):
+    """One step of a circuit. Not an ABC, as that slows `isinstance` on every gate."""
 
     @property
     @abstractmethod
@@ -58,7 +58,7 @@ class _Rotation(_OneQubitGate):
     angle: float
 
     def inverse(self) -> Self:
-        return replace(self, angle=-self.angle)
+        return type(self)(self.target, -self.angle)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
