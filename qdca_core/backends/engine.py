@@ -46,6 +46,9 @@ class EngineBackend(StateVectorBackend[Native]):
 
     widest: ClassVar[Mapping[type[Operation], int]] = {ir.Unitary: 11}
     """The most qubits on which a kind of block is accepted; a wider one is expanded."""
+    packed_qubits: ClassVar[int] = 18
+    """Up to this width, the circuits of a batch share one state, told apart by idle qubits. On
+    small states, an SDK's overhead per circuit and per gate outweighs the arithmetic."""
 
     _last_body: "_LoweredBody | None" = None
 
@@ -150,7 +153,7 @@ class _LoweredBody:
         states, qubits, backend = batch.states, batch.inputs, self.backend
         if qubits not in self._stages:
             self._stages[qubits] = [
-                Stage(used, self._evolver(backend.emit(run)))
+                Stage(used, self._evolver(backend.emit(run)), backend.packed_qubits)
                 for used, run in split_into_stages(
                     self.operations, qubits, self.body.num_qubits, len(batch)
                 )

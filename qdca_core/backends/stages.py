@@ -13,9 +13,6 @@ from qdca_core.ir import Array, Operation, Qubits
 
 Evolver: TypeAlias = Callable[[Array], Array]
 
-# The circuits of a batch share one state, told apart by idle label qubits, up to this width. An
-# SDK's overhead per circuit and per gate outweighs the arithmetic on small states.
-_PACKED_QUBITS = 18
 # Costs, in updates of one amplitude by a one-qubit gate: of a call to an engine, and of moving
 # an amplitude in and out of it.
 _CALL_COST, _COPY_COST = 100_000, 4
@@ -90,14 +87,14 @@ def _renumbered(operation: Operation, position: Mapping[int, int]) -> Operation:
 class Stage:
     """Gates on some of a circuit's `qubits`. One pass of the engine evolves several states."""
 
-    def __init__(self, qubits: Qubits, evolver: Callable[[int], Evolver]) -> None:
+    def __init__(self, qubits: Qubits, evolver: Callable[[int], Evolver], packed: int) -> None:
         """`evolver(width)` applies the gates to the lowest qubits of a state of that width."""
-        self.qubits, self._evolver = qubits, cache(evolver)
+        self.qubits, self._evolver, self._packed = qubits, cache(evolver), packed
 
     def apply(self, states: Array, held_on: Qubits) -> Array:
         """The image of each of the `states` of the qubits `held_on`; the others start in |0>."""
         width = len(self.qubits)
-        labels = min(max(0, _PACKED_QUBITS - width), (len(states) - 1).bit_length())
+        labels = min(max(0, self._packed - width), (len(states) - 1).bit_length())
         places = _indices(tuple(map(self.qubits.index, held_on)))
         images = np.empty((len(states), 1 << width), complex)
         for start in range(0, len(states), 1 << labels):

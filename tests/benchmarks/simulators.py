@@ -52,15 +52,17 @@ PEERS = {
 }
 
 
-def median_seconds(run, new_matrix):
-    """CPU seconds: the median of up to 15 runs after a warm-up, fewer once they take a second."""
-    run(new_matrix())
-    times = []
-    while len(times) < 15 and sum(times) < 1:
-        matrix, start = new_matrix(), time.process_time()
-        run(matrix)
-        times.append(time.process_time() - start)
-    return statistics.median(times)
+def median_seconds(runs, new_matrix):
+    """CPU seconds of each. They take turns, so that a busy machine slows them alike."""
+    times = {name: [] for name in runs}
+    for turn in range(31):
+        if turn > 3 and sum(sum(each[1:]) for each in times.values()) > 2:
+            break
+        for name, run in runs.items():
+            matrix, start = new_matrix(), time.process_time()
+            run(matrix)
+            times[name].append(time.process_time() - start)
+    return {name: statistics.median(each[1:]) for name, each in times.items()}
 
 
 def noisy_separable(n, rank, rng):
@@ -82,20 +84,16 @@ def against_peers(backends, sizes, rng):
     table("`project`", "Backend", "n", "Seconds", "Fastest by hand", "Seconds", "Speed-up")
     for n in sizes:
         (rank, clock), directions = SIZES[n], rng.standard_normal((DIRECTIONS, n))
-        timed = partial(median_seconds, new_matrix=partial(noisy_separable, n, rank, rng))
-        job, every_peer = {"directions": directions, "shots": SHOTS}, {}
+        job = {"directions": directions, "shots": SHOTS}
         for backend in [*backends, "numpy"]:
-            peers = {
-                f"{function.__name__}, {mode}": timed(
-                    partial(function, **job, clock=clock, mode=mode)
-                )
+            runs = {
+                f"{function.__name__}, {mode}": partial(function, **job, clock=clock, mode=mode)
                 for function, mode, largest in PEERS.get(backend, ())
                 if n <= largest
             }
-            every_peer |= peers
-            peers = every_peer if backend == "numpy" else peers
-            ours = timed(partial(qdca.project, **job, backend=backend, clock_qubits=clock))
-            best = min(peers, key=peers.get, default=None)
+            runs["ours"] = partial(qdca.project, **job, backend=backend, clock_qubits=clock)
+            peers = median_seconds(runs, partial(noisy_separable, n, rank, rng))
+            ours, best = peers.pop("ours"), min(peers, key=peers.get, default=None)
             peer = f"{best} | {peers[best]:.4f} | {peers[best] / ours:.1f}x" if best else "none | |"
             row(f"`{backend}`", n, f"{ours:.4f}", peer)
 
