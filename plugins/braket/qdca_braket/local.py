@@ -3,10 +3,12 @@
 They are called directly, as LocalSimulator spends most of its time parsing OpenQASM.
 """
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from itertools import groupby
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
+import scipy.linalg
 from braket.circuits import Circuit
 from braket.default_simulator import DensityMatrixSimulation, gate_operations
 from braket.default_simulator.linalg_utils import multiply_matrix
@@ -56,6 +58,18 @@ class _Channel(NamedTuple):
     targets: ir.Qubits
 
 
+def _with_merged_hadamards(gates: list[Any]) -> Iterator[Any]:
+    """A layer of Hadamards as one matrix, since each gate costs the engine a copy of the state."""
+    for kind, group in groupby(gates, type):
+        run = list(group)
+        qubits = tuple(dict.fromkeys(gate.targets[0] for gate in run))
+        if kind is gate_operations.Hadamard and 2 < len(run) == len(qubits) <= _WIDEST_PIECE:
+            size = 1 << len(qubits)
+            yield _Matrix(ControlledMatrix(scipy.linalg.hadamard(size) / np.sqrt(size), qubits))
+        else:
+            yield from run
+
+
 def _padded(gate: Any) -> Any:
     """A narrow gate as a matrix on `_PADDED_QUBITS`."""
     spare = [q for q in range(_PADDED_QUBITS) if q not in gate.targets]
@@ -94,6 +108,7 @@ class LocalBackend(EngineBackend[Circuit]):
         ir.Controlled: _dense,
         ir.MultiplexedRotation: _pieces,
     }
+    packed_qubits = _WIDTHS_TO_PAD[-1]
     packages = ("amazon-braket-sdk", "amazon-braket-default-simulator")
 
     def __init__(self, device: str = "") -> None:
@@ -118,6 +133,7 @@ class LocalBackend(EngineBackend[Circuit]):
         return lowering.assemble(instructions, circuit.num_qubits, circuit.measure)
 
     def evolver(self, gates: list[Any], width: int) -> Evolver:
+        gates = list(_with_merged_hadamards(gates))
         if width in _WIDTHS_TO_PAD:
             gates = list(map(_padded, gates))
 

@@ -20,7 +20,9 @@ def _unitary(block: ir.Unitary) -> Placed:
 
 
 def _diagonal(block: ir.Diagonal) -> Placed:
-    return library.DiagonalGate(np.exp(1j * block.phases).tolist()), block.qubits
+    gate = library.DiagonalGate([1, 1])  # filled in afterwards, as it checks each entry in Python
+    gate.num_qubits, gate.params[:] = len(block.qubits), np.exp(1j * block.phases).tolist()
+    return gate, block.qubits
 
 
 GATES: Mapping[type[ir.Operation], Callable[[Any], Placed]] = {
