@@ -9,6 +9,7 @@ from qdca_core.anchoring.checks import RowSizes
 from qdca_core.anchoring.geometry import EXACT
 from qdca_core.anchoring.noise import components_over_noise, outlier_threshold
 from qdca_core.anchoring.operator import Operator
+from qdca_core.anchoring.rank import CLEAR_GAP
 from qdca_core.anchoring.rows import reciprocal, squared_norms
 from qdca_core.ir import Array
 
@@ -30,6 +31,8 @@ class Structure:
     """The anchors that most rows need, at most r. None unless only noise lies beyond those."""
     outlier_threshold: float = math.inf
     """The weighted relative residual that noise stays under."""
+    earlier_gap: bool = False
+    """The spectrum falls steeply before r - 1 components, and not just after them."""
 
     @property
     def tolerance(self) -> float:
@@ -97,7 +100,9 @@ class Embedding:
         self.coordinates, noise = self._whitened(kept, distances := self._distances(kept))
         if not len(kept):
             self.coordinates, noise = _unit(distances), np.ones(1)
-        self.structure = Structure(noise)
+        gaps = np.sqrt(self._variances[:-1] * reciprocal(self._variances[1:]))[: self._rank - 1]
+        earlier = len(gaps) > 1 and gaps[:-1].max() > CLEAR_GAP > 1.5 * gaps[-1]
+        self.structure = Structure(noise, earlier_gap=bool(earlier))
 
     def _embed_bulk(self, bulk: Array, localised: Array, noise_edge: float) -> None:
         """The components over the noise, then coordinates that are 0 within their span."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from qdca_core.anchoring.problem import Problem
 from qdca_core.anchoring.search import find_anchors
+from qdca_core.anchoring.tile_size import USUAL_HEIGHT
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.devices import Quote, typical_error_free_share
@@ -50,6 +51,8 @@ def forecast(
 
     Unless `refusing`, circuits that the device would not admit are counted all the same.
     """
+    if not refusing:
+        tile_rows = tile_rows or USUAL_HEIGHT
     runs = [
         find_anchors(
             problem,

@@ -13,6 +13,7 @@ from qdca_core.anchoring import tile_size
 from qdca_core.anchoring.embedding import Structure
 from qdca_core.anchoring.geometry import any_beyond
 from qdca_core.anchoring.problem import Problem
+from qdca_core.anchoring.rank import RankChoice, rank_of
 from qdca_core.anchoring.ranking import Ranking
 from qdca_core.anchoring.rows import Matrix, draw_by_size
 from qdca_core.anchoring.tiles import Group
@@ -140,6 +141,10 @@ class Oracle:
     def structure(self) -> Structure:
         """What the matrix's spectrum says of its rank and noise."""
         return self._problem.embedding.structure
+
+    def rank_choice(self) -> RankChoice:
+        """What `rank="auto"` would choose."""
+        return rank_of(self._problem.rows)
 
     def sample_tiles(
         self, groups: Sequence[Group], directions: Array, shots: Array

@@ -106,7 +106,11 @@ def settle_rank(
 
 def choose_rank(values: Matrix, usable: Array | None = None) -> RankChoice:
     """The number of singular values above the last clear gap."""
-    balanced = BalancedRows.of(without_empty_columns(values, usable)[0])
+    return rank_of(Rows(values, usable, compact=True))
+
+
+def rank_of(rows: Rows) -> RankChoice:
+    balanced = BalancedRows.of(rows)
     n, m = int(np.count_nonzero(balanced.squares)), balanced.rows.shape[1]
     if not n:
         raise InputError("every usable row is all zeros, so there is no rank to find")

@@ -80,7 +80,25 @@ def test_faint_noisy_genes_do_not_hide_the_markers(counts):
     assert runs(matrix, shares, range(3))[:, 0].max() < 5
 
 
-def test_a_material_in_one_pixel_of_a_hundred_is_found():
+@pytest.mark.parametrize("share", [0.01, 0.002])
+def test_a_rare_material_is_found(share):
     for seed in range(3):
-        matrix, spectra = scenes.scene(np.random.default_rng(seed), [0.33, 0.33, 0.33, 0.01])
+        matrix, spectra = scenes.scene(np.random.default_rng(seed), [0.33, 0.33, 0.33, share])
         assert scenes.angles(qdca.factor(matrix, 4, seed=seed).basis, spectra).max() < 3
+
+
+@pytest.mark.parametrize(("noise", "decimals"), [(0, 3), (0.01, 15)])
+def test_one_pure_row_is_enough(noise, decimals):
+    matrix, _ = separable(5000, 40, 3, rng := np.random.default_rng(0), noise)
+    matrix[1234] = rng.dirichlet(np.ones(40))
+    assert 1234 in qdca.factor((40 * matrix).round(decimals), 4, seed=0).anchors
+
+
+@pytest.mark.parametrize("decimals", [6, 4])
+def test_rounding_does_not_hide_a_dependent_anchor(decimals):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        square = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]])
+        weights = np.vstack([np.eye(4), rng.dirichlet(np.ones(4), 400)])
+        matrix = (weights @ square @ rng.random((4, 24)) / 2).round(decimals)
+        assert qdca.factor(matrix, 4, seed=seed).anchors.tolist() == [0, 1, 2, 3]

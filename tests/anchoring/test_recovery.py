@@ -5,7 +5,7 @@ import pytest
 
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
-from tests.anchoring.shapes import SHAPES, awkward, share_found
+from tests.anchoring.shapes import SHAPES, awkward, crowded, share_found
 
 FOUR_ROWS = [[1, 0, 0], [0.98, 0.02, 0], [0, 0, 1], [0.45, 0.1, 0.45]]
 
@@ -86,14 +86,22 @@ def test_few_shots_find_most_anchors(size, shots):
 
 
 def test_the_samples_do_the_work():
-    found = {"numpy": [], "uniform": []}
+    found = {"numpy": [], "uniform": [], "leverage": []}
     for seed in range(20):
         matrix, anchors = separable(4096, 128, 10, seed)
         for backend, shares in found.items():
-            result = qdca.factor(matrix, 10, backend, max_shots=7700, seed=seed)
+            result = qdca.factor(matrix, 10, backend, max_shots=2000, seed=seed)
             shares.append(np.isin(anchors, result.anchors).mean())
-    assert np.mean(found["numpy"]) >= 0.9
-    assert np.mean(found["uniform"]) <= 0.3
+    assert np.mean(found["numpy"]) >= 0.97
+    assert max(np.mean(found["uniform"]), np.mean(found["leverage"])) <= 0.3
+
+
+@pytest.mark.parametrize(("make", "rank"), [(crowded, 5), (crowded, 10), (separable, 20)])
+def test_crowded_corners_and_high_ranks_are_certified(make, rank):
+    for seed in range(3):
+        matrix, anchors = make(4096, 64, rank, seed)
+        result = qdca.factor(matrix, rank, seed=seed)
+        assert (result.verdict, share_found(result.basis, matrix[anchors])) == ("certified", 1)
 
 
 @pytest.mark.parametrize("strategy", ["adaptive", "paper", "dca"])

@@ -49,11 +49,11 @@ class _Search:
         if len(self._candidates.rows) and not (self._structure.exact and not self._scorer):
             self._anchors, _ = self._scored().choose()
         rank, notes = self._oracle.rank, []
-        if verdict.converged and self._scorer and (held := rank - self._scorer.surplus) < rank:
+        if verdict.converged and self._scorer and (held := self._rank_held(self._scorer)) < rank:
             verdict = Verdict.EXCESS_RANK
             notes.append(
-                f"Rank {rank} is more than the data hold over their noise: with {held} of these "
-                f"anchors only noise is left, and the rest are arbitrary. Try rank {held}."
+                f"Rank {rank} is more than the data hold: beyond {held} components there is only "
+                f"noise or slight variation, so some anchors are arbitrary. Try rank {held}."
             )
         elif verdict.converged and self._all_rows_named:
             verdict = Verdict.ALL_ROWS_READ
@@ -134,6 +134,12 @@ class _Search:
     def _scored(self) -> Scorer:
         self._scorer = self._scorer or Scorer(self._oracle, self._candidates)
         return self._scorer
+
+    def _rank_held(self, scorer: Scorer) -> int:
+        """By the anchors that explain only noise, or else by a clear gap in the singular values."""
+        if self._structure.earlier_gap and (choice := self._oracle.rank_choice()).clear:
+            return choice.rank
+        return self._oracle.rank - scorer.surplus
 
     def _is_certified(self) -> bool:
         possible = self._structure.exact and len(self._anchors) == self._oracle.rank
