@@ -1,9 +1,11 @@
-"""Tiles on the emulated devices: quality and price by size, then routing and speed beside peers."""
+"""The circuits of a search on the emulated devices, then routing and speed beside peers."""
 
 import os
 import runpy
 import time
-from functools import partial
+from functools import cache, partial
+from itertools import count, islice
+from types import SimpleNamespace
 
 # First, as it keeps the AWS libraries on loopback.
 from tests.conftest import SHARED
@@ -11,28 +13,25 @@ from tests.conftest import SHARED
 # isort: split
 import numpy as np
 from braket.emulation.local_emulator import LocalEmulator
-from qiskit import qasm3, transpile
+from qiskit import QuantumCircuit, qasm3, transpile
+from qiskit.circuit.library import StatePreparation
 from qiskit.transpiler import CouplingMap
 from qiskit_ibm_runtime.fake_provider import FakeTorino
 
 import qdca_core as qdca
+from qdca_core import anchoring
+from qdca_core.anchoring.synthetic import separable
 from qdca_core.compare.scores import fidelity
-from qdca_core.execution import SampleRequest, compile_step, open_run
-from qdca_core.ir import Spectrum
+from qdca_core.execution import Runner, SampleRequest, compile_step
 from qdca_core.options import DivideOptions
 from qdca_core.synthesis import divide_step
+from qdca_qiskit.ibm.noise import simulate
+from tests.benchmarks.peers import CONTROLS, row, run_parts, table
 from tests.devices.documents import CEPHEUS, FORTE, REAL_FILES
 
-TILES, SHOTS, SCORING_SHOTS = 40, 100, 4000
-CASES = [((16, 2), "fitted"), ((16, 4), "fitted"), ((16, 8), "fitted")]
-CASES += [((16, 4), "exact"), ((16, 8), "exact")]
-
-
-def table(header, rows):
-    print("| " + " | ".join(header) + " |\n" + "|---" * len(header) + "|")
-    for row in rows:
-        print("| " + " | ".join(map(str, row)) + " |", flush=True)
-    print()
+TILES, HEIGHT, SHOTS, SCORING_SHOTS = 40, 16, 100, 4000
+RANKS = 3, 5, 9
+by_hand = SimpleNamespace(**runpy.run_path(str(SHARED / "baselines" / "by_hand_svd.py")))
 
 
 def emulated(arn, real=False):
@@ -40,15 +39,30 @@ def emulated(arn, real=False):
     return qdca.load_backend(f"braket:{arn}?emulate=true{calibration}")
 
 
-def tiles(shape, compile, count):
-    """Steps for random centred tiles, each with a random unit direction."""
-    rng, made = np.random.default_rng(2027), []
-    for _ in range(count):
-        tile, direction = rng.standard_normal(shape), rng.standard_normal(shape[1])
-        tile -= tile.mean(axis=0)
-        step = divide_step(Spectrum.of(tile), DivideOptions(compile=compile), noisy=True)
-        made.append((tile, step, direction / np.linalg.norm(direction)))
-    return made
+def searched(rank):
+    """Each full tile that searches of 4,096 x 64 matrices open, with its first direction."""
+    for seed in count():
+        problem = anchoring.prepare(separable(4096, 64, rank, seed)[0], rank)
+        found = anchoring.find_anchors(
+            problem,
+            Runner(qdca.load_backend("numpy")),
+            options=DivideOptions(method="block-encoding"),
+            tile_rows=HEIGHT,
+            rng=np.random.default_rng(seed),
+        )
+        requests = {id(r.step): r for sent in found.submissions[::-1] for r in sent}
+        for request in requests.values():
+            if request.step.matrix.shape == (HEIGHT, rank - 1):
+                yield request.step.matrix, request.checked()[0][0]
+
+
+@cache
+def tiles(rank, compile, number=TILES):
+    """Each as its matrix, its step on a noisy backend, and a unit direction."""
+    return [
+        (matrix.dense(), divide_step(matrix, DivideOptions(compile=compile), noisy=True), direction)
+        for matrix, direction in islice(searched(rank), number)
+    ]
 
 
 def circuit_of(backend, step, direction):
@@ -61,41 +75,79 @@ def error_free_share(backend, circuit):
     return backend.program(circuit).error_free_share(backend.calibration)
 
 
-def quality(backend, made):
-    rng = np.random.default_rng(0)
-    circuits = [circuit_of(backend, step, direction) for _, step, direction in made]
-    requests = [SampleRequest(step, direction, SCORING_SHOTS) for _, step, direction in made]
-    with open_run(backend, dict, 0) as runner:
-        counts = np.array([samples.raw_counts[0] for samples in runner.sample(requests, rng)])
+def sample(backend, made, shots):
+    requests = [SampleRequest(step, direction, shots) for _, step, direction in made]
+    return Runner(backend).sample(requests, np.random.default_rng(0))
+
+
+def score(counts, made):
     exact = np.array([(tile @ direction) ** 2 for tile, _, direction in made])
+    return f"{fidelity(np.array(counts), exact, np.random.default_rng(0)).value:.2f}"
+
+
+def measured(backend, made):
+    circuits = [circuit_of(backend, step, direction) for _, step, direction in made]
+    samples = sample(backend, made, SCORING_SHOTS)
     return [
         f"{np.median([backend.resources(circuit).two_qubit_gates for circuit in circuits]):.0f}",
         f"{np.median([error_free_share(backend, circuit) for circuit in circuits]):.0%}",
-        f"{fidelity(counts, exact, rng).value:.2f}",
+        score([each.raw_counts[0] for each in samples], made),
+        score([each.counts[0] for each in samples], made),
     ]
 
 
-def by_size():
+def written_in_qiskit(chip, tile, direction):
+    """The better of the peer's two forms, transpiled for the chip at level 3."""
+    forms = []
+    for isometry in (False, True):
+        operator, columns = by_hand.body(tile, 0, isometry)
+        circuit = QuantumCircuit(operator.num_qubits)
+        circuit.append(StatePreparation(direction), columns)
+        forms.append(circuit.compose(operator).measure_all(inplace=False))
+    forms = transpile(forms, target=chip.target, optimization_level=3, seed_transpiler=0)
+    native = min(forms, key=QuantumCircuit.num_nonlocal_gates)
+    native.data = [item for item in native.data if item.name != "barrier"]
+    return native
+
+
+def measured_by_hand(chip, made):
+    circuits = [written_in_qiskit(chip, tile, direction) for tile, _, direction in made]
+    results = [simulate(chip, [each], SCORING_SHOTS, k)[0] for k, each in enumerate(circuits)]
+    return [
+        f"{np.median([circuit.num_nonlocal_gates() for circuit in circuits]):.0f}",
+        f"{np.median([chip.error_free_share(circuit) for circuit in circuits]):.0%}",
+        score([np.bincount(r.values, r.counts, 2 * HEIGHT)[:HEIGHT] for r in results], made),
+        "",
+    ]
+
+
+def quality():
+    columns = "Two-qubit gates", "Error-free shots", "Fidelity", "Mitigated"
+    table(f"{TILES} tiles of each rank", "Device", "Rank", "Compiled", *columns)
+    torino = qdca.load_backend("qiskit:fake_torino")
     devices = {"Forte": emulated(FORTE), "Cepheus": emulated(CEPHEUS)}
-    if (SHARED / REAL_FILES[CEPHEUS]).exists():
-        devices["Cepheus, real file"] = emulated(CEPHEUS, real=True)
-    devices["fake_torino"] = qdca.load_backend("qiskit:fake_torino")
-    cases = {case: tiles(*case, TILES) for case in CASES}
-    for name, backend in devices.items():
-        price = backend.tariff.quote([SHOTS] * 4).usd
-        for (shape, compile), made in cases.items():
-            yield [name, "{} x {}".format(*shape), compile, *quality(backend, made), f"{price:.2f}"]
+    devices |= {"Cepheus, real file": emulated(CEPHEUS, real=True), "fake_torino": torino}
+    for rank in RANKS:
+        for name, backend in devices.items():
+            for compile in ("fitted", "exact"):
+                row(name, rank, compile, *measured(backend, tiles(rank, compile)))
+        exact = tiles(rank, "exact")
+        row("fake_torino", rank, "by hand in Qiskit", *measured_by_hand(torino.chip, exact))
+        for control in CONTROLS:
+            samples = sample(qdca.load_backend(control), exact, SCORING_SHOTS)
+            row(control, rank, "", "", "", score([each.counts[0] for each in samples], exact), "")
 
 
-def timed(function, *arguments, **options):
+def timed(function, *arguments):
     start = time.process_time()
-    return function(*arguments, **options), time.process_time() - start
+    return function(*arguments), time.process_time() - start
 
 
 def routing():
+    columns = "CZ", "Qiskit on our circuit", "Qiskit by hand", "Seconds", "Qiskit seconds", "Ratio"
+    table("8 exact tiles on a square lattice, beside Qiskit at level 3", "Tile", *columns)
     lattice = {"coupling_map": CouplingMap.from_grid(12, 9), "basis_gates": ["rx", "rz", "cz"]}
-    backend = qdca.load_backend(f"braket:{CEPHEUS}?verbatim=true&min_fidelity=0")
-    by_hand = runpy.run_path(str(SHARED / "baselines" / "by_hand_svd.py"))["two_qubit_gates"]
+    backend, grid = qdca.load_backend(f"braket:{CEPHEUS}"), CouplingMap.from_grid(3, 3)
 
     def peer(circuits):
         routed = transpile(circuits, optimization_level=3, seed_transpiler=0, **lattice)
@@ -105,19 +157,20 @@ def routing():
         circuits = (circuit_of(backend, step, direction) for _, step, direction in made)
         return np.mean([backend.resources(circuit).two_qubit_gates for circuit in circuits])
 
-    for shape in ((16, 4), (16, 8), (32, 8)):
-        made = tiles(shape, "exact", 8)
+    for rank in RANKS:
+        made = tiles(rank, "exact", 8)
         gates, seconds = timed(product, made)
-        written = np.mean([by_hand(tile, d, 0, CouplingMap.from_grid(3, 3)) for tile, _, d in made])
+        written = np.mean([by_hand.two_qubit_gates(tile, d, 0, grid) for tile, _, d in made])
         ours = [qasm3.loads(qdca.to_qasm(tile, d, method="block-encoding")) for tile, _, d in made]
         peer_gates, peer_seconds = timed(peer, ours)
-        figures = [ours[0].count_ops()["cx"], gates, peer_gates, written]
-        figures += [seconds, peer_seconds, peer_seconds / seconds]
-        yield ["{} x {}".format(*shape), *(f"{value:.3g}" for value in figures)]
+        figures = gates, peer_gates, written, seconds, peer_seconds, peer_seconds / seconds
+        row(f"{HEIGHT} x {rank - 1}", *(f"{value:.3g}" for value in figures))
 
 
 def emulation():
     """Each peer gets our native circuits, and so is spared their compilation."""
+    columns = "Milliseconds", "Vendor's milliseconds", "Ratio"
+    table("Placing and emulating a fitted 16 x 4 tile", "Device", *columns)
     fake = FakeTorino()
     torino = qdca.load_backend("qiskit:fake_torino")
     peers = [(torino, lambda circuits: fake.run(circuits, shots=SHOTS).result())]
@@ -125,33 +178,17 @@ def emulation():
         text = (SHARED / REAL_FILES[arn]).read_text()
         run = partial(LocalEmulator.from_json(text).run, shots=SHOTS)
         peers.append((emulated(arn, real=True), lambda each, run=run: list(map(run, each))))
+    first, *made = tiles(5, "fitted", 5)
     for backend, peer in peers:
-        first, *made = tiles((16, 4), "fitted", 5)
-        peer([backend.lower(circuit_of(backend, *first[1:]))])  # it sets itself up on first use
-        with open_run(backend, dict, 0) as runner:
-            for batch in ([first], made):
-                requests = [SampleRequest(step, direction, SHOTS) for _, step, direction in batch]
-                _, seconds = timed(runner.sample, requests, np.random.default_rng(0))
-        circuits = [backend.lower(circuit_of(backend, step, d)) for _, step, d in made]
-        _, theirs = timed(peer, circuits)
-        figures = (1e3 * seconds / len(made), 1e3 * theirs / len(made), theirs / seconds)
-        yield [backend.calibration.device, *(f"{value:.3g}" for value in figures)]
-
-
-def main():
-    os.environ["QISKIT_PARALLEL"] = "FALSE"  # or its CPU time would be spent in other processes
-    print(f"{TILES} random centred tiles each. The price is of four circuits of {SHOTS} shots.\n")
-    columns = ["Two-qubit gates", "Error-free shots", "Fidelity", "USD"]
-    table(["Device", "Tile", "Compiled", *columns], by_size())
-    if not SHARED.exists():
-        return
-    print("8 exact tiles on a square lattice, beside Qiskit at level 3; CPU seconds.\n")
-    columns = ["CZ", "Qiskit on our circuit", "Qiskit by hand"]
-    columns += ["Seconds", "Qiskit seconds", "Ratio"]
-    table(["Tile", "CX before routing", *columns], routing())
-    print("Placing and emulating a fitted 16 x 4 tile, beside the vendor's emulator; CPU time.\n")
-    table(["Device", "Milliseconds", "Vendor's milliseconds", "Ratio"], emulation())
+        # Each sets itself up on first use.
+        peer([backend.lower(circuit_of(backend, *first[1:]))])
+        sample(backend, [first], SHOTS)
+        _, seconds = timed(sample, backend, made, SHOTS)
+        _, theirs = timed(peer, [backend.lower(circuit_of(backend, *each[1:])) for each in made])
+        figures = 1e3 * seconds / len(made), 1e3 * theirs / len(made), theirs / seconds
+        row(backend.calibration.device, *(f"{value:.3g}" for value in figures))
 
 
 if __name__ == "__main__":
-    main()
+    os.environ["QISKIT_PARALLEL"] = "FALSE"  # or its CPU time would be spent in other processes
+    run_parts(routing, quality, emulation)  # routes are cached, so they are timed first

@@ -53,7 +53,7 @@ def test_it_is_emulated_under_its_own_calibration(cepheus, braket):
 def test_it_passes_the_conformance_suite(cepheus, braket):
     braket.readout_error = 0.02
     backend = qdca.load_backend(cepheus, max_cost=500)
-    assert run_suite(backend, only=["contract", "gates", "divide.block_encoding"], seed=0).passed
+    assert run_suite(backend, only=["contract", "gates", "anchors"], seed=0).passed
 
 
 def test_the_noise_model_of_dm1_is_sent(braket):

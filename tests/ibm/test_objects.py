@@ -18,9 +18,11 @@ from qdca_core import ir
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.execution.journal.history import list_runs
 from qdca_qiskit.ibm.chip import placed
+from tests.devices.problems import TALL, TALL_ANCHORS, TALL_SHOTS
 
 X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
 RING = [[k, (k + 1) % 8] for k in range(8)]  # one way only
+CHECKS = ["contract", "gates", "divide.block_encoding", "anchors.fitted_tile"]
 BELL = ir.Batch.single(ir.Circuit.measuring_all(2, ir.H(0), ir.CX(0, 1)), 2000)
 
 
@@ -69,8 +71,18 @@ KINDS = {
 
 @pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
 def test_each_kind_passes_the_conformance_suite(make):
-    report = run_suite(make(), only=["contract", "gates", "divide.block_encoding"], seed=0)
+    report = run_suite(make(), only=CHECKS, seed=0)
     assert report.passed, [result for result in report.results if result.status == "failed"]
+
+
+@pytest.mark.parametrize("kind", ["generic", "backend sampler", "provider"])
+def test_a_calibrated_object_gets_fitted_circuits_and_finds_the_anchors(kind):
+    backend = qdca.load_backend(KINDS[kind]())
+    assert qdca.estimate(TALL, 3, backend).fit_error > 0
+    result = qdca.factor(TALL, 3, backend, max_shots=TALL_SHOTS, seed=0)
+    assert (result.anchors.tolist(), result.converged) == (TALL_ANCHORS, True)
+    samples = qdca.project(X, [1, 1], backend, seed=0)
+    assert not np.array_equal(samples.counts, samples.raw_counts)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +135,7 @@ def test_an_ibm_device_is_journalled_and_capped(wrap, cloud):
 def test_an_ibm_device_passes_the_conformance_suite(cloud):
     cloud.readout_error = 0.02
     backend = qdca.load_backend(cloud.sign_in().backend("ibm_manila"), max_cost=999)
-    assert run_suite(backend, only=["contract", "divide.block_encoding"], seed=0).passed
+    assert run_suite(backend, only=["contract", "anchors"], seed=0).passed
 
 
 def test_an_ibm_samplers_options_are_kept_and_left_as_they_were(cloud):
