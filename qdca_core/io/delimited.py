@@ -122,7 +122,8 @@ class TextRows(Rows):
             ).to_batches()
         except ValueError:
             return None
-        values = table.select(layout.value_columns).to_tensor(null_to_nan=True).to_numpy()
+        tensor = table.select(layout.value_columns).to_tensor(null_to_nan=True, row_major=False)
+        values = tensor.to_numpy()
         if len(values) != len(rows) or np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():
             return None  # a row without a number may be blank, or a heading
         texts = {int(c): table[int(c)].to_pylist() for c in types if c not in numeric}

@@ -19,6 +19,7 @@ from qdca_core.results import saving
 from qdca_core.results.factorization import SCALARS, Factorization, Settings
 
 _MAPPED_FROM = 1 << 26  # bytes
+_AS_VERSION_1_RAN = {"refine": "none", "mitigate": "none", "compile": "exact", "tile_rows": "all"}
 _Result = TypeVar("_Result", bound=Factorization)
 
 
@@ -58,7 +59,7 @@ def _load(kind: type[_Result], folder: Path, run: dict[str, Any]) -> _Result:
     basis, weights = array("basis", rank, m), array("weights", n, rank)
     dataset = Dataset(scipy.sparse.csr_array((n, m)), source=run["source"])
     if run["version"] == 1:
-        run = {**run, "refine": "none", "mitigate": "none", "compile": "exact"}  # as it ran
+        run = run | _AS_VERSION_1_RAN
         dataset, diagnostics = _labelled_by_tables(dataset, folder, run), {}
         computed = _from_weights(weights, basis)
     else:

@@ -15,7 +15,7 @@ from qdca_core.io.tables.cells import as_text, is_number, is_text, only_mark, va
 from qdca_core.io.tables.long import Field
 from qdca_core.io.tables.rows import Block, Cell, Layout, Rows, filled_width
 
-_BLOCK_CELLS = 1_000_000
+_BLOCK_CELLS, _BLOCK_ROWS = 1_000_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def read_body(rows: Rows, layout: Layout) -> Body:
     check_array(shape, item_size=8)
     values, origins, count = np.empty(shape), np.empty(shape[0], np.intp), 0
     texts: dict[int, list[str]] = {c: [] for c in {*range(layout.width)} - {*layout.value_columns}}
-    step = max(100, _BLOCK_CELLS // layout.width)
+    step = min(_BLOCK_ROWS, max(100, _BLOCK_CELLS // layout.width))
     for start in range(0, len(layout.body), step):
         part = layout.body[start : start + step]
         kept, block = np.arange(part.start, part.stop), rows.parse_plain(part, layout)
