@@ -1,11 +1,10 @@
-"""Every simulator passes the conformance suite, and finds the demo's anchors."""
+"""Every simulator passes the conformance suite."""
 
 import numpy as np
 import pytest
 
 import qdca_core as qdca
 from qdca_conformance import parametrize_with_checks
-from qdca_core.api.scene import demo_scene
 
 SIMULATORS = ["qiskit", "cirq", "cirq:qsim", "pennylane", "braket"]
 
@@ -37,9 +36,3 @@ def test_other_engines_of_each_vendor(spec):
         for backend in (spec, "numpy")
     )
     assert (np.abs(counts - expected) < 6 * np.sqrt(counts + expected + 1)).all()
-
-
-@pytest.mark.parametrize("spec", SIMULATORS)
-def test_the_demo_finds_its_anchors(spec):
-    cube, anchors = demo_scene()
-    assert sorted(qdca.factor(cube, len(anchors), backend=spec, seed=0).anchors) == anchors

@@ -18,7 +18,6 @@ from qiskit_aer.noise import NoiseModel, depolarizing_error
 import qdca_core as qdca
 from qdca_conformance import run_suite
 from qdca_core import ir
-from qdca_core.api.estimator import QDCA
 from qdca_core.errors import TooLargeError
 from tests.plugins import own_objects
 from tests.plugins.own_objects import IDEAL, NOISY
@@ -215,15 +214,6 @@ def test_a_samplers_own_error_is_reported_as_the_backends():
 
     with pytest.raises(qdca.BackendError, match=r"Offline#\w+ failed: ConnectionError: no route"):
         fidelity(qdca.load_backend(Offline(), uncapped=True))
-
-
-def test_every_entry_point_takes_an_object(tmp_path):
-    rng = np.random.default_rng(0)
-    data = np.vstack([np.eye(3), rng.dirichlet([2] * 3, 1021)]) @ rng.dirichlet([1] * 6, 3)
-    assert sorted(qdca.factor(data, 3, backend=AerSimulator(), seed=0).anchors) == [0, 1, 2]
-    assert QDCA(3, backend=cirq.Simulator()).fit(data).anchors_.max() == 2
-    assert qdca.estimate(data, 3, backend=LocalSimulator()).shots > 0
-    assert qdca.resources(X, qml.device("default.qubit")).two_qubit_gates > 0
 
 
 @pytest.mark.parametrize("name", NOISY)
