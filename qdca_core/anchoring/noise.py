@@ -16,7 +16,7 @@ _SURVEYED_ROWS = 1024
 _TOLERATED_NOISE = 0.03  # relative to a row
 _CLEARLY_PRESENT = 1e-5  # a singular value, relative to the largest
 _NOISE_EDGE = 1.5  # times the largest singular value of even noise; real noise is uneven
-_GAP, _GAP_TO_FEW = 2, 10  # from signal to noise; the latter where noise has under 3 dimensions
+_GAP, _STEEP_GAP = 2, 10  # from signal to noise; the latter if it is uneven or has few dimensions
 _LOUDEST_NOISE = 0.3  # relative to a row
 
 
@@ -56,17 +56,19 @@ def components_over_noise(
 ) -> tuple[int | None, float]:
     """How many principal components precede noise alone, and the variance that noise stays under.
 
-    The count is None if it is over `most`, or if no gap leads down to an even spectrum. `variances`
-    and their `total` are relative to a row's squared norm; `shape` is the degrees of freedom.
+    The count is None if it is over `most`, or if no gap leads down to noise. `variances` and their
+    `total` are relative to a row's squared norm; `shape` is the degrees of freedom.
     """
     for count in reversed(range(min(most + 1, len(variances), *shape))):
         fewer, more = sorted(size - count for size in shape)
-        left = max(total - variances[:count].sum(), variances[count])
+        before, first = variances[count - 1], variances[count]
+        left = max(total - variances[:count].sum(), first)
         edge = left / fewer * (_NOISE_EDGE * (1 + math.sqrt(fewer / more))) ** 2  # Marchenko-Pastur
-        gap = (_GAP if fewer >= 3 else _GAP_TO_FEW) ** 2
-        parted = variances[count - 1] > gap * variances[count] if count else fewer >= 3
-        if parted and variances[count] < edge and left < _LOUDEST_NOISE**2:
-            return count, edge
+        if 0 < count < most and before > _STEEP_GAP**2 * first:
+            edge = max(edge, _GAP * first)  # correlated noise must not cost a rare row its anchor
+        gap = _GAP if fewer >= 3 else _STEEP_GAP
+        if before > gap**2 * first if count else fewer >= 3:
+            return (count if first < edge and left < _LOUDEST_NOISE**2 else None), edge
     return None, math.inf
 
 

@@ -10,6 +10,7 @@ from qdca_core.ir import Array, Spectrum
 
 _SPARE_VECTORS = 8
 _PASSES = 2
+_ROWS_TO_START = 1 << 17  # the first pass only improves the start, so it may skip the rest
 _ROWS_AT_ONCE = 1 << 14
 _ROUNDING = 1e-12  # singular values this far below the rows' size are not in the data
 
@@ -45,9 +46,9 @@ class Operator:
         width = min(count + spare, n, m)
         # A fixed start, because the operator depends on the matrix alone.
         image = np.random.default_rng(0).standard_normal((m, width))
-        for _ in range(1 if width == m else passes):
-            vectors = np.linalg.qr(image).Q
-            image = self._gram_times(vectors)
+        strides = [] if width == m else [max(1, n // _ROWS_TO_START), *[1] * (passes - 2)]
+        for stride in [*strides, 1]:
+            image = self._gram_times(np.linalg.qr(image).Q, stride)
         vectors, squares, _ = np.linalg.svd(image, full_matrices=False)
         return np.sqrt(squares[:count]), vectors[:, :count]
 
@@ -98,11 +99,12 @@ class Operator:
         products -= self.shares[part, None] * shift
         return products
 
-    def _gram_times(self, vectors: Array) -> Array:
+    def _gram_times(self, vectors: Array, stride: int) -> Array:
+        """Over every `stride`-th block of rows."""
         vectors = np.ascontiguousarray(vectors)
         total, shift = np.zeros(vectors.shape[::-1]), self.centre @ vectors
         pull = np.zeros(len(shift))
-        for part, block in self.rows.blocks():
+        for part, block in self.rows.blocks(stride):
             image = self._moved(part, block @ vectors, shift)
             pull += self.shares[part] @ image
             image *= self.factors[part, None]

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import scipy.io
+import scipy.ndimage
 
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
@@ -92,6 +93,13 @@ def test_one_pure_row_is_enough(noise, decimals):
     matrix, _ = separable(5000, 40, 3, rng := np.random.default_rng(0), noise)
     matrix[1234] = rng.dirichlet(np.ones(40))
     assert 1234 in qdca.factor((40 * matrix).round(decimals), 4, seed=0).anchors
+
+
+def test_correlated_noise_does_not_cost_a_rare_material_its_anchor():
+    matrix, _ = separable(5000, 40, 3, rng := np.random.default_rng(0))
+    matrix[[10, 2000, 4000]] = rng.dirichlet(np.ones(40))
+    noise = scipy.ndimage.gaussian_filter1d(rng.normal(0, 0.01 / 40, matrix.shape), 2, axis=1)
+    assert {10, 2000, 4000} & set(qdca.factor(matrix + noise, 4, seed=0).anchors)
 
 
 @pytest.mark.parametrize("decimals", [6, 4])
