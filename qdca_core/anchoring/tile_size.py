@@ -86,7 +86,9 @@ def _too_noisy(backend: Backend[Any], step: DivideStep) -> str | None:
 def _what_fits(backend: Backend[Any], options: DivideOptions, columns: int) -> str:
     """Tried on generated tiles, at the widths where the input register gains a qubit."""
     for width in (w for w in (16, 8, 4, 2, 1) if w < columns):
-        for height in (h for h in (USUAL_HEIGHT, 8, _LEAST_HEIGHT) if h > width or h == USUAL_HEIGHT):
+        for height in (
+            h for h in (USUAL_HEIGHT, 8, _LEAST_HEIGHT) if h > width or h == USUAL_HEIGHT
+        ):
             matrix = Spectrum.of(np.random.default_rng(0).standard_normal((height, width)))
             step = divide_step(matrix, options, noisy=backend.capabilities.noisy)
             if not (_too_noisy(backend, step) or refusal(backend, step)):

@@ -19,7 +19,8 @@ def _diagonal(block: ir.Diagonal) -> cirq.Operation:
 
 def _multiplexed(rotation: ir.MultiplexedRotation) -> list[cirq.Operation]:
     parts = expand([rotation], lambda op: isinstance(op, ir.Gate | ir.Diagonal))
-    return [CirqBackend.emitters[type(part)](part) for part in parts]
+    emitters = {**GATES, ir.Diagonal: _diagonal}
+    return [emitters[type(part)](part) for part in parts]
 
 
 def _for_width(operation: cirq.Operation, width: int) -> cirq.Operation:
