@@ -25,8 +25,8 @@ Native = TypeVar("Native")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Capabilities:
-    """What a backend can do, as data. Only these excuse it from a conformance check."""
+class Capabilities(devices.Tariff):
+    """What a backend can do and charges, as data. Only these excuse it from a conformance check."""
 
     precision: float = 1e-12
     """The absolute error allowed in an amplitude: about 1e-5 for single precision."""
@@ -40,42 +40,8 @@ class Capabilities:
     max_qubits: int | None = None
     min_shots: int = 1
     """The fewest shots that one circuit may have."""
-    max_shots: int | None = None
-    """The most shots that one circuit may have; the core splits larger requests."""
     shot_ceiling: int = 10**7
     """Where `factor` stops when the user gives no `max_shots`."""
-    cost_per_task: float = 0.0
-    """In US dollars, as is `cost_per_shot`."""
-    cost_per_shot: float = 0.0
-    circuits_per_task: int = 1
-    """How many circuits with equal shots can share one task fee."""
-    shots_per_task: int | None = None
-    """The most shots that the circuits of one task may have in all."""
-    min_shots_per_task: int = 0
-    """The fewest, if it holds more than one."""
-    mixed_tasks: bool = False
-    """Circuits with different bodies can share a task."""
-
-    @property
-    def paid(self) -> bool:
-        return self.cost_per_task > 0 or self.cost_per_shot > 0
-
-    @property
-    def tariff(self) -> devices.Tariff:
-        """What a run on this backend spends."""
-        return devices.Tariff(
-            per_task=self.cost_per_task,
-            per_shot=self.cost_per_shot,
-            circuits_per_task=self.circuits_per_task,
-            shots_per_task=self.shots_per_task,
-            min_shots_per_task=self.min_shots_per_task,
-            shots_per_circuit=self.max_shots,
-            mixed_tasks=self.mixed_tasks,
-        )
-
-    def cost(self, tasks: int, shots: int) -> float:
-        """What this many tasks and shots come to, in US dollars."""
-        return self.tariff.price(tasks, shots)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +93,7 @@ class Backend(ABC, Generic[Native]):
     @property
     def tariff(self) -> devices.Tariff:
         """What the device charges. An emulator gives its device's, and spends nothing."""
-        return self.capabilities.tariff
+        return self.capabilities
 
     def accepts(self, operation: Operation) -> bool:
         """Whether `operation` is emitted as it is. Whatever is not gets expanded."""

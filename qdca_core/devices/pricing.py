@@ -19,19 +19,25 @@ class Quote(NamedTuple):
 class Tariff:
     """A device's prices in US dollars, and the limits that decide how many tasks a batch takes."""
 
-    per_task: float = 0.0
-    per_shot: float = 0.0
+    cost_per_task: float = 0.0
+    cost_per_shot: float = 0.0
+    max_shots: int | None = None
+    """The most shots that one circuit may have; the core splits larger requests."""
     circuits_per_task: int = 1
+    """How many circuits with equal shots can share one task fee."""
     shots_per_task: int | None = None
     """The limit on the total of a task that holds several circuits."""
     min_shots_per_task: int = 0
     """Circuits that have fewer shots than this between them are each sent alone."""
-    shots_per_circuit: int | None = None
     mixed_tasks: bool = False
     """Circuits with different bodies can share a task."""
 
-    def price(self, tasks: int, shots: int) -> float:
-        return tasks * self.per_task + shots * self.per_shot
+    @property
+    def paid(self) -> bool:
+        return self.cost_per_task > 0 or self.cost_per_shot > 0
+
+    def cost(self, tasks: int, shots: int) -> float:
+        return tasks * self.cost_per_task + shots * self.cost_per_shot
 
     def groups(self, shots: Sequence[int]) -> list[tuple[int, ...]]:
         """For each task, the positions in `shots` of its circuits."""
@@ -55,7 +61,7 @@ class Tariff:
         Only circuits with equal shots share a task. So where all shots are multiples of the least,
         repeating circuits at that size can save fees.
         """
-        totals, limit = {int(total) for shots in bodies for total in shots}, self.shots_per_circuit
+        totals, limit = {int(total) for shots in bodies for total in shots}, self.max_shots
         least = min(totals, default=0)
         if len(totals) < 2 or math.gcd(*totals) != least or least > (limit or least):
             return limit
@@ -72,7 +78,7 @@ class Tariff:
         sizes = (self._task_sizes(n, each) for (_, each), n in circuits.items() if n)
         tasks = sum(count for _, count in chain.from_iterable(sizes))
         total = sum(each * n for (_, each), n in circuits.items())
-        return Quote(circuits.total(), tasks, total, self.price(tasks, total))
+        return Quote(circuits.total(), tasks, total, self.cost(tasks, total))
 
     def _task_sizes(self, circuits: int, shots: int) -> Iterator[tuple[int, int]]:
         """For circuits with equal `shots`: a number of circuits, and how many tasks hold that."""

@@ -21,7 +21,7 @@ def quote(backend: Backend[Any], submissions: Iterable[Iterable[Sequence[int]]])
     tariff = backend.tariff
     quotes = [tariff.quote(*requests) for requests in submissions]
     circuits, tasks, shots = (sum(int(each[k]) for each in quotes) for k in range(3))
-    return Quote(circuits, tasks, shots, tariff.price(tasks, shots))
+    return Quote(circuits, tasks, shots, tariff.cost(tasks, shots))
 
 
 def planned_prices(backend: Backend[Any], batch: Batch) -> list[tuple[float, float]]:

@@ -66,11 +66,11 @@ def test_a_bad_calibration_is_refused(change, cause):
 @given(st.lists(st.integers(1, 400), min_size=1, max_size=12), st.integers(0, 120))
 def test_a_quote_counts_the_tasks_that_are_sent(totals, floor):
     tariff = Tariff(
-        per_task=0.3,
-        per_shot=0.01,
+        cost_per_task=0.3,
+        cost_per_shot=0.01,
         circuits_per_task=3,
         shots_per_task=120,
-        shots_per_circuit=50,
+        max_shots=50,
         min_shots_per_task=floor,
     )
     most = tariff.circuit_shots(totals)

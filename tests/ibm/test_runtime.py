@@ -72,7 +72,7 @@ def test_the_time_limit_follows_the_length_of_the_circuit():
 
 def test_estimates_and_fakes_give_the_price_of_a_slow_device():
     slow, usual, fake = map(qdca.load_backend, ["qiskit:ibm_miami", SPEC, "qiskit:fake_miami"])
-    assert slow.tariff.per_shot == pytest.approx(usual.tariff.per_shot * 4.1 / 0.35)
+    assert slow.tariff.cost_per_shot == pytest.approx(usual.tariff.cost_per_shot * 4.1 / 0.35)
     assert (fake.tariff, fake.capabilities.paid) == (slow.tariff, False)
 
 

@@ -56,7 +56,7 @@ class EmulatedBackend(DeviceBackend):
 
     @property
     def tariff(self) -> Tariff:
-        return self.profile.capabilities.tariff
+        return self.profile.capabilities
 
     @property
     def profile(self) -> Profile:

@@ -32,7 +32,7 @@ def plan_tasks(
     profile: Profile, programs: Sequence[Program], shots: Sequence[int], *, debias: bool
 ) -> Iterator[Task]:
     """A task's payload is its programs, the shots of each, and its request."""
-    waiting = profile.capabilities.tariff.groups(shots)[::-1]
+    waiting = profile.capabilities.groups(shots)[::-1]
     while waiting:
         positions = waiting.pop()
         members, each = [programs[k] for k in positions], shots[positions[0]]

@@ -26,7 +26,7 @@ class FakeDevice(ChipBackend):
 
     @property
     def tariff(self) -> Tariff:
-        return self._real.tariff
+        return self._real
 
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         circuits, results = self.checked_circuits(batch), dict[int, Outcomes]()
