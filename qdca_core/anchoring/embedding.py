@@ -60,18 +60,14 @@ class Embedding:
             self._embed_exact(leading, distances)
             return
         localised = np.array([_is_localised(column[self._live]) for column in self._scores.T])
-        spread, size = np.flatnonzero(~localised), np.median(self._inverse_norms[self._live]) ** 2
-        n, few = int(self._live.sum()), int(localised.sum())
-        count, edge = components_over_noise(
-            self._variances[spread] * size,
-            (self._variances[spread].sum() + self._off_span.sum() / n) * size,
-            (n - 1 - few, self._columns - 1 - few),
-            rank - 1,
-        )
+        if localised.any():
+            localised[: self._shared_by_all()] = False
+        spread = np.flatnonzero(~localised)
+        count, edge = self._over_noise(spread)
         if count is None:
             self._embed_leading(localised)
         else:
-            self._embed_bulk(spread[:count], np.flatnonzero(localised), edge / size)
+            self._embed_bulk(spread[:count], np.flatnonzero(localised), edge)
 
     def central_row(self, rows: Array) -> int:
         """The one of `rows` nearest to their mean, its own noise counted."""
@@ -83,6 +79,35 @@ class Embedding:
         scores -= weights @ scores / (weights.sum() or 1)
         distances = squared_norms(scores) + self._off_span[rows] * stretch**2
         return int(rows[(distances <= distances.min() * (1 + 1e-9)).argmax()])  # ties: the first
+
+    def _over_noise(self, components: Array) -> tuple[int | None, float]:
+        """How many of these components precede the noise, and the variance that it stays under."""
+        n, left_out = int(self._live.sum()), len(self._variances) - len(components)
+        size, variances = (
+            np.median(self._inverse_norms[self._live]) ** 2,
+            self._variances[components],
+        )
+        count, edge = components_over_noise(
+            variances * size,
+            (variances.sum() + self._off_span.sum() / n) * size,
+            (n - 1 - left_out, self._columns - 1 - left_out),
+            self._rank - 1,
+        )
+        return count, edge / size
+
+    def _shared_by_all(self) -> int:
+        """How many components precede the noise, if the central rows vary in them all; else 0.
+
+        Pure rows around well-mixed ones hold most of the variance, and yet are no outliers.
+        """
+        count, edge = self._over_noise(np.arange(len(self._variances)))
+        if not count:
+            return 0
+        scores = self._scores[self._live, :count]
+        reach = scores**2 @ (1 / self._variances[:count])
+        central = scores[reach <= np.quantile(reach, 0.8)]
+        least = np.linalg.eigvalsh(np.atleast_2d(np.cov(central.T)))[0]
+        return count if least > edge else 0
 
     def _embed_exact(self, leading: Array, distances: Array) -> None:
         largest = [np.abs(self._scores[:, k] * self._inverse_norms).max() for k in leading]

@@ -102,6 +102,15 @@ def test_correlated_noise_does_not_cost_a_rare_material_its_anchor():
     assert {10, 2000, 4000} & set(qdca.factor(matrix + noise, 4, seed=0).anchors)
 
 
+@pytest.mark.parametrize("n", [30, 100, 300])
+def test_pure_rows_around_well_mixed_ones_are_no_outliers(n):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        weights = np.vstack([np.eye(3), rng.dirichlet(np.full(3, 100), n)])
+        matrix = (3000 * weights @ rng.random((3, 16))).round()
+        assert qdca.factor(matrix, 3, seed=0).anchors.tolist() == [0, 1, 2]
+
+
 @pytest.mark.parametrize("decimals", [6, 4])
 def test_rounding_does_not_hide_a_dependent_anchor(decimals):
     for seed in range(5):
