@@ -1,13 +1,13 @@
 """Each row as a point in a few dimensions. Tiles are made of these, and directions live there."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qdca_core.anchoring.checks import RowSizes
 from qdca_core.anchoring.geometry import EXACT
-from qdca_core.anchoring.noise import components_over_noise, outlier_threshold
+from qdca_core.anchoring.noise import STEEP_GAP, components_over_noise, outlier_threshold
 from qdca_core.anchoring.operator import Operator
 from qdca_core.anchoring.rank import CLEAR_GAP
 from qdca_core.anchoring.rows import reciprocal, squared_norms
@@ -27,6 +27,8 @@ class Structure:
     """(d,) the standard deviation of the noise in each coordinate."""
     exact: bool = False
     """Every row lies in the span of the coordinates, to rounding error."""
+    spanned: bool = False
+    """Every row lies in the span of r - 1 components but for noise, so that none is an outlier."""
     bulk_rank: int | None = None
     """The anchors that most rows need, at most r. None unless only noise lies beyond those."""
     outlier_threshold: float = math.inf
@@ -59,15 +61,18 @@ class Embedding:
         if ((distances := self._distances(leading)) * self._inverse_norms).max() <= EXACT:
             self._embed_exact(leading, distances)
             return
+        count, _ = self._over_noise(np.arange(len(self._variances)))
+        spanned = count == rank - 1 > 0
         localised = np.array([_is_localised(column[self._live]) for column in self._scores.T])
-        if localised.any():
-            localised[: self._shared_by_all()] = False
+        if spanned and self._variances[rank - 2] > STEEP_GAP**2 * self._variances[rank - 1]:
+            localised[: rank - 1] = False
         spread = np.flatnonzero(~localised)
         count, edge = self._over_noise(spread)
         if count is None:
             self._embed_leading(localised)
         else:
             self._embed_bulk(spread[:count], np.flatnonzero(localised), edge)
+        self.structure = replace(self.structure, spanned=spanned)
 
     def central_row(self, rows: Array) -> int:
         """The one of `rows` nearest to their mean, its own noise counted."""
@@ -94,20 +99,6 @@ class Embedding:
             self._rank - 1,
         )
         return count, edge / size
-
-    def _shared_by_all(self) -> int:
-        """How many components precede the noise, if the central rows vary in them all; else 0.
-
-        Pure rows around well-mixed ones hold most of the variance, and yet are no outliers.
-        """
-        count, edge = self._over_noise(np.arange(len(self._variances)))
-        if not count:
-            return 0
-        scores = self._scores[self._live, :count]
-        reach = scores**2 @ (1 / self._variances[:count])
-        central = scores[reach <= np.quantile(reach, 0.8)]
-        least = np.linalg.eigvalsh(np.atleast_2d(np.cov(central.T)))[0]
-        return count if least > edge else 0
 
     def _embed_exact(self, leading: Array, distances: Array) -> None:
         largest = [np.abs(self._scores[:, k] * self._inverse_norms).max() for k in leading]
@@ -148,7 +139,7 @@ class Embedding:
             extra = [_unit(distances)]
         self.coordinates = np.hstack([coordinates, *extra])
         noise = np.r_[noise, np.zeros(len(extra))]
-        self.structure = Structure(noise, False, len(bulk) + 1, threshold)
+        self.structure = Structure(noise, bulk_rank=len(bulk) + 1, outlier_threshold=threshold)
 
     def _distances(self, components: Array) -> Array:
         """(n,) from the span of these components."""

@@ -16,7 +16,7 @@ _SURVEYED_ROWS = 1024
 _TOLERATED_NOISE = 0.03  # relative to a row
 _CLEARLY_PRESENT = 1e-5  # a singular value, relative to the largest
 _NOISE_EDGE = 1.5  # times the largest singular value of even noise; real noise is uneven
-_GAP, _STEEP_GAP = 2, 10  # from signal to noise; the latter if it is uneven or has few dimensions
+_GAP, STEEP_GAP = 2, 10  # from signal to noise; the latter if it is uneven or has few dimensions
 _LOUDEST_NOISE = 0.3  # relative to a row
 
 
@@ -64,9 +64,9 @@ def components_over_noise(
         before, first = variances[count - 1], variances[count]
         left = max(total - variances[:count].sum(), first)
         edge = left / fewer * (_NOISE_EDGE * (1 + math.sqrt(fewer / more))) ** 2  # Marchenko-Pastur
-        if 0 < count < most and before > _STEEP_GAP**2 * first:
-            edge = max(edge, _GAP * first)  # correlated noise must not cost a rare row its anchor
-        gap = _GAP if fewer >= 3 else _STEEP_GAP
+        if count and before > STEEP_GAP**2 * first:
+            edge = max(edge, _GAP * first)  # noise may be uneven or correlated
+        gap = _GAP if fewer >= 3 else STEEP_GAP
         if before > gap**2 * first if count else fewer >= 3:
             return (count if first < edge and left < _LOUDEST_NOISE**2 else None), edge
     return None, math.inf

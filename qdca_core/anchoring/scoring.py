@@ -50,7 +50,18 @@ class Scorer:
             self._add_witnesses(start)
         before, self.bulk = self._swaps.error(start), self._least_error(start)
         change = abs(self._swaps.error(self.bulk) - before) / max(before, EXACT)
-        return self._with_spare_anchors() if self._has_spare else self.bulk, change
+        anchors = self._with_spare_anchors() if self._has_spare else self.bulk
+        if self._structure.spanned:
+            corners = self._candidates.corners(len(anchors), 0)
+            if len(corners) == len(anchors) and self._whole_error(corners) < self._whole_error(
+                anchors
+            ):
+                anchors, self.surplus = corners, 0
+        return anchors, change
+
+    def _whole_error(self, anchors: list[int]) -> float:
+        """Squared, with no row ignored, and the candidates counted beside the random rows."""
+        return self._swaps.untrimmed(anchors) + float(self._misfits(anchors).sum())
 
     def _with_spare_anchors(self) -> list[int]:
         rank, threshold = self._oracle.rank, _ANCHOR_NOISE * self._structure.outlier_threshold

@@ -51,6 +51,9 @@ class SwapSearch:
     def error(self, anchors: list[int]) -> float:
         return float(np.sqrt(self._total(self._fit(anchors)[1]) / self._squares.sum()))
 
+    def untrimmed(self, anchors: list[int]) -> float:
+        return float(self._fit(anchors)[1].sum())
+
     def sines(self, anchors: list[int]) -> Array:
         """The squared sine of each of the scoring rows first given."""
         sines: Array = self._fit(anchors)[1] / self._squares

@@ -111,6 +111,15 @@ def test_pure_rows_around_well_mixed_ones_are_no_outliers(n):
         assert qdca.factor(matrix, 3, seed=0).anchors.tolist() == [0, 1, 2]
 
 
+@pytest.mark.parametrize("rank", [2, 3, 4])
+def test_a_lone_pure_row_far_outside_the_others_is_an_anchor(rank):
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        weights = np.vstack([np.eye(rank), rng.dirichlet(np.full(rank, 10), 3000)])
+        matrix = weights @ rng.random((rank, 16)) * rng.normal(1, 1e-4, (len(weights), 16))
+        assert qdca.factor(matrix, rank, seed=seed).anchors.tolist() == list(range(rank))
+
+
 @pytest.mark.parametrize("decimals", [6, 4])
 def test_rounding_does_not_hide_a_dependent_anchor(decimals):
     for seed in range(5):
