@@ -30,6 +30,18 @@ def xy_rotations(angles: Array) -> Array:
     return rotations
 
 
+def bloch_vectors(gates: Array) -> Array:
+    """(3, len(gates)): where each gate takes |0>."""
+    top, bottom = gates[:, :, 0].T
+    planar = 2 * top.conj() * bottom
+    return np.array([planar.real, planar.imag, np.abs(top) ** 2 - np.abs(bottom) ** 2])
+
+
+def quarter_turned(gates: Array, which: Array) -> Array:
+    """`gates`, with `which` of them tilted so that they take |0> to the equator."""
+    return np.where(which[:, None, None], np.exp(1j * np.angle(gates)) / np.sqrt(2), gates)
+
+
 class ForwardPass(NamedTuple):
     """What running the circuit on some input columns leaves for the Jacobian."""
 

@@ -19,22 +19,29 @@ from threadpoolctl import ThreadpoolController
 
 from qdca_core.ir import Array, FittedStep, Qubits, Spectrum
 from qdca_core.ir.value import padded
-from qdca_core.synthesis.brickwork import Brickwork, ForwardPass, xy_rotations
+from qdca_core.synthesis.brickwork import (
+    Brickwork,
+    ForwardPass,
+    bloch_vectors,
+    quarter_turned,
+    xy_rotations,
+)
 
 # At this error one more CZ removes about 0.004 of it, and adds as much or more on today's devices.
 LARGEST_FIT_ERROR = 0.018
 
 # An imaginary error changes a probability only to second order. A random start counts it in full,
 # which avoids local minima.
-_IMAGINARY_WEIGHT = 0.55
+_IMAGINARY_WEIGHT = 0.65
 _SMALLEST_WEIGHTED = 0.03  # of the largest singular value; below it the weights would diverge
 _ERROR_WITHOUT_ANCILLA = 0.01
 _DIRECTIONS = 1024
 _DECIMALS = 6
 # A CZ brings four parameters, so an exact fit would take 0.25 CZ per real equation.
-_LEAST_CZS_PER_EQUATION, _USUAL_CZS_PER_EQUATION = 0.132, 0.16
+_LEAST_CZS_PER_EQUATION, _USUAL_CZS_PER_EQUATION = 0.125, 0.16
+_PIN_ROUNDS, _MOST_FAILED_PINS = 16, 4
 _STARTS, _SPARE_CZS = 4, 2
-_STALLED, _PATIENCE = 0.985, 2  # the cost fell by less than 1.5% over two steps
+_STALLED, _PATIENCE = 0.997, 2  # the cost fell by less than 0.3% over two steps
 _NEGLIGIBLE = 1e-4
 _FIRST_DAMPING, _DAMPING_TRIES = 0.05, 8
 
@@ -63,15 +70,32 @@ def _grow(matrix: Spectrum, target: "_Target", seed: int, counts: range) -> Fitt
     # RandomState is the one stream that NumPy promises never to change.
     angles = np.random.RandomState(seed).standard_normal((2, len(layout.qubit_of), 2))
     gates = _descend(target, layout, xy_rotations(angles[0]) @ xy_rotations(angles[1]), 1.0)
-    (rows, columns), qubits = matrix.shape, len(target.line)
     for _ in counts:
         gates = _descend(target, layout, gates, _IMAGINARY_WEIGHT)
-        kept = layout.run(gates, np.eye(1 << qubits, columns)).states[-1, :rows]
-        if (error := target.error_of(kept)) <= LARGEST_FIT_ERROR:
-            fitted = layout.emit(gates)
+        if target.error_of(target.kept_by(layout, gates)) <= LARGEST_FIT_ERROR:
+            gates = _with_fewer_pulses(target, layout, gates)
+            error = target.error_of(kept := target.kept_by(layout, gates))
+            fitted, qubits = layout.emit(gates), len(target.line)
             return FittedStep(matrix, None, qubits=qubits, gates=fitted, operator=kept, error=error)
         layout, gates = layout.extended(gates)
     return None
+
+
+def _with_fewer_pulses(target: "_Target", layout: Brickwork, gates: Array) -> Array:
+    """Pin gates to quarter turns while the error allows: those take one pulse, and others two."""
+    pinned, failures = np.zeros(len(gates), bool), 0
+    tried = pinned.copy()
+    while failures < _MOST_FAILED_PINS and not tried.all():
+        offsets = np.where(tried, np.inf, np.abs(bloch_vectors(gates)[2]))
+        nearest = np.argsort(offsets, kind="stable")[: max(1, len(gates) // _PIN_ROUNDS)]
+        more = pinned.copy()
+        more[nearest] = tried[nearest] = True
+        trial = _descend(target, layout, quarter_turned(gates, more), _IMAGINARY_WEIGHT, more)
+        if target.error_of(target.kept_by(layout, trial)) <= LARGEST_FIT_ERROR:
+            gates, pinned = trial, more
+        else:
+            failures += 1
+    return gates
 
 
 @cache
@@ -126,6 +150,10 @@ class _Target:
             exact / np.linalg.norm(exact, axis=0),
         )
 
+    def kept_by(self, layout: Brickwork, gates: Array) -> Array:
+        """K, (rows, columns)."""
+        return layout.run(gates, np.eye(*self.inputs.shape)).states[-1, : len(self.weighted)]
+
     def error_of(self, kept: Array) -> float:
         """One minus the mean Hellinger overlap, (sum sqrt(p q))^2, with the exact distribution."""
         directions = _directions(kept.shape[1])
@@ -155,8 +183,22 @@ class _Trial(NamedTuple):
         return cls(gates, forward, phases, residual, float(residual @ residual))
 
 
-def _descend(target: _Target, layout: Brickwork, gates: Array, imaginary_weight: float) -> Array:
-    """Improve `gates` until progress stalls."""
+def _without_tilting(jacobian: Array, gates: Array, pinned: Array) -> Array:
+    """A pinned gate may turn only about its own Bloch vector, which keeps that on the equator."""
+    axes, pairs = bloch_vectors(gates[pinned])[:2].T, jacobian.reshape(len(gates), 2, -1)
+    pairs[pinned] = axes[:, :, None] * (axes[:, None] @ pairs[pinned])
+    return jacobian
+
+
+def _descend(
+    target: _Target,
+    layout: Brickwork,
+    gates: Array,
+    imaginary_weight: float,
+    pinned: Array | None = None,
+) -> Array:
+    """Improve `gates` until progress stalls. Those that are `pinned` stay quarter turns."""
+    pinned = np.zeros(len(gates), bool) if pinned is None else pinned
     unit_rows = target.weighted / np.linalg.norm(target.weighted, axis=1, keepdims=True).clip(1e-9)
     rows, identity = np.eye(len(unit_rows), len(target.inputs)), np.eye(2 * len(gates))
     best, damping = _Trial.of(target, layout, gates, imaginary_weight), _FIRST_DAMPING
@@ -168,10 +210,11 @@ def _descend(target: _Target, layout: Brickwork, gates: Array, imaginary_weight:
         slopes.imag -= np.einsum("prc,rc->pr", slopes.imag, unit_rows)[:, :, None] * unit_rows
         slopes.imag *= imaginary_weight
         jacobian = slopes.reshape(len(slopes), -1).view(float)
+        jacobian = _without_tilting(jacobian, best.gates, pinned)
         normal, gradient = jacobian @ jacobian.T, jacobian @ best.residual
         for _ in range(_DAMPING_TRIES):
             step = lapack.dposv(normal + damping * identity, -gradient)[1]
-            moved = xy_rotations(step.reshape(-1, 2)) @ best.gates
+            moved = quarter_turned(xy_rotations(step.reshape(-1, 2)) @ best.gates, pinned)
             trial = _Trial.of(target, layout, moved, imaginary_weight)
             if trial.cost < best.cost:
                 best, damping = trial, damping / 2

@@ -209,3 +209,12 @@ def test_project_samples_the_fitted_operator_and_reports_its_error(backend):
     samples = qdca.project(TILE, direction, backend, 10**6, 0, compile="fitted", mitigate="none")
     assert_allclose(samples.counts[0] / 10**6, abs(step.operator @ direction) ** 2, atol=2e-3)
     assert samples.fit_error == step.fit_error
+
+
+def test_a_share_of_the_one_qubit_gates_take_one_pulse():
+    cepheus = "braket:rigetti/Cepheus-1-108Q?emulate=true"
+    tiles = np.random.default_rng(0).standard_normal((5, 16, 4))
+    circuits = [qdca.circuit(tile, np.arange(1, 5), backend=cepheus) for tile in tiles]
+    names = [each.operator.name for circuit in circuits for each in circuit.instructions]
+    general = 2 * names.count("CZ") + 5 * len(tiles)  # one before each end, and one for each qubit
+    assert names.count("Rx") < 1.8 * general
