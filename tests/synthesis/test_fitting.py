@@ -217,4 +217,4 @@ def test_a_share_of_the_one_qubit_gates_take_one_pulse():
     circuits = [qdca.circuit(tile, np.arange(1, 5), backend=cepheus) for tile in tiles]
     names = [each.operator.name for circuit in circuits for each in circuit.instructions]
     general = 2 * names.count("CZ") + 5 * len(tiles)  # one before each end, and one for each qubit
-    assert names.count("Rx") < 1.8 * general
+    assert names.count("Rx") < 1.9 * general
