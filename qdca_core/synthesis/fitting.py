@@ -39,6 +39,7 @@ _DIRECTIONS = 1024
 _DECIMALS = 6
 # A CZ brings four parameters, so an exact fit would take 0.25 CZ per real equation.
 _LEAST_CZS_PER_EQUATION, _USUAL_CZS_PER_EQUATION = 0.125, 0.16
+_ERROR_PER_PIN = 7e-4  # about what a pulse costs on Cepheus
 _PIN_ROUNDS, _MOST_FAILED_PINS = 16, 4
 _STARTS, _SPARE_CZS = 4, 2
 _STALLED, _PATIENCE = 0.997, 2  # the cost fell by less than 0.3% over two steps
@@ -82,17 +83,18 @@ def _grow(matrix: Spectrum, target: "_Target", seed: int, counts: range) -> Fitt
 
 
 def _with_fewer_pulses(target: "_Target", layout: Brickwork, gates: Array) -> Array:
-    """Pin gates to quarter turns while the error allows: those take one pulse, and others two."""
+    """Pin gates to quarter turns where that costs little: those take one pulse, and others two."""
     pinned, failures = np.zeros(len(gates), bool), 0
-    tried = pinned.copy()
+    tried, error = pinned.copy(), target.error_of(target.kept_by(layout, gates))
     while failures < _MOST_FAILED_PINS and not tried.all():
         offsets = np.where(tried, np.inf, np.abs(bloch_vectors(gates)[2]))
         nearest = np.argsort(offsets, kind="stable")[: max(1, len(gates) // _PIN_ROUNDS)]
         more = pinned.copy()
         more[nearest] = tried[nearest] = True
         trial = _descend(target, layout, quarter_turned(gates, more), _IMAGINARY_WEIGHT, more)
-        if target.error_of(target.kept_by(layout, trial)) <= LARGEST_FIT_ERROR:
-            gates, pinned = trial, more
+        allowed = min(error + _ERROR_PER_PIN * len(nearest), LARGEST_FIT_ERROR)
+        if (after := target.error_of(target.kept_by(layout, trial))) <= allowed:
+            gates, pinned, error = trial, more, after
         else:
             failures += 1
     return gates

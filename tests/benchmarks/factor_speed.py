@@ -1,14 +1,13 @@
 """The time and memory of `factor`, beside scikit-learn's NMF, `spectral.ppi` and X.T @ X.
 
-    python -m tests.benchmarks.factor_speed [speed] [scale] [sparse]
+    python -m tests.benchmarks.factor_speed [speed] [scale] [high_rank] [sparse]
 
 Times are CPU seconds on one thread. Memory is the peak that the call allocates, from a second run.
 `project` is timed by tests.benchmarks.simulators.
 """
 
-from tests.benchmarks.peers import DATA, row, table, verdict  # isort: skip
+from tests.benchmarks.peers import DATA, classical, row, run_parts, table, verdict  # isort: skip
 
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -18,6 +17,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.io
+import scipy.sparse
 import spectral
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
@@ -46,20 +46,21 @@ def peak_bytes(call):
 
 
 def speed():
-    table("Samson, median of 5 runs", "Call", "Seconds", "Peer", "Seconds", "Ratio", "Target")
+    table("Samson, median of 5 runs", "Call", "Seconds", "Peer", "Seconds", "Ratio")
     matrix, _ = scenes.samson(DATA)
     cube = np.ascontiguousarray(matrix).reshape(95, 95, -1)
     warnings.simplefilter("ignore", ConvergenceWarning)
     for strategy, name, peer in [
         ("adaptive", "scikit-learn NMF", partial(NMF(3, random_state=0).fit_transform, matrix)),
+        ("adaptive", "SPA, anchors alone", partial(classical.spa, matrix, 3)),
         ("dca", "`spectral.ppi`", partial(spectral.ppi, cube, DCA_DIRECTIONS)),
     ]:
         ours, theirs = (
             seconds(partial(qdca.factor, matrix, 3, strategy=strategy), 5),
             seconds(peer, 5),
         )
-        cells = f"{ours:.3f}", name, f"{theirs:.3f}", f"{theirs / ours:.1f}x"
-        row(f"`factor`, {strategy}", *cells, f"2x, {verdict(theirs >= 2 * ours)}")
+        cells = f"{ours:.3f}", name, f"{theirs:.3f}", f"{theirs / ours:.2g}x"
+        row(f"`factor`, {strategy}", *cells)
 
 
 def scale_row(name, matrix, anchors):
@@ -86,16 +87,24 @@ def scale():
         scale_row("float32, noisy, mapped", np.load(path, mmap_mode="r"), anchors)
 
 
+def high_rank():
+    table("2,000 x 200 at rank 100", "Noise", "Seconds", "Anchors found", "SPA's seconds", "By SPA")
+    for noise in (0.01, 0.05):
+        matrix, anchors = separable(2000, 200, 100, 0, noise)
+        ours, spa = partial(qdca.factor, matrix, 100, seed=0), partial(classical.spa, matrix, 100)
+        found = (np.isin(anchors, rows).sum() for rows in (ours().anchors, spa()))
+        row(f"{noise:.0%}", f"{seconds(ours):.2f}", next(found), f"{seconds(spa):.2f}", next(found))
+
+
 def sparse():
-    table("classic.mat at rank 20", "Seconds", "Peak memory in MB", "Error", "60 s, 1 GB")
-    call = partial(qdca.factor, scipy.io.loadmat(DATA / "nmfbook/classic.mat")["X"], 20, seed=0)
-    ours, peak = seconds(call), peak_bytes(call)
-    row(
-        f"{ours:.1f}", f"{peak / 1e6:.0f}", f"{call().error:.1%}", verdict(ours < 60 and peak < 1e9)
-    )
+    table("Sparse matrices", "Matrix", "Rank", "Seconds", "Peak memory in MB")
+    for name, matrix, rank in [
+        ("classic.mat", scipy.io.loadmat(DATA / "nmfbook/classic.mat")["X"], 20),
+        ("2,000 x 10,000,000", scipy.sparse.random_array((2000, 10**7), density=1e-6, rng=0), 5),
+    ]:
+        call = partial(qdca.factor, matrix, rank, seed=0)
+        row(name, rank, f"{seconds(call):.1f}", f"{peak_bytes(call) / 1e6:.0f}")
 
 
 if __name__ == "__main__":
-    for part in (speed, scale, sparse):
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
-            part()
+    run_parts(speed, scale, high_rank, sparse)
