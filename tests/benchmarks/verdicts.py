@@ -10,7 +10,6 @@ import tests.conftest  # noqa: F401
 import numpy as np
 from scipy.stats import chi2
 
-from qdca_core.anchoring import divide_step, prepare
 from qdca_core.backends.reference import ReferenceBackend
 from qdca_core.backends.registry import load_backend
 from qdca_core.backends.sampler import unit_directions
@@ -19,9 +18,11 @@ from qdca_core.compare.cells import run_cell
 from qdca_core.compare.compared_backends import load_all
 from qdca_core.compare.comparison import Cell
 from qdca_core.compare.formatting import share
+from qdca_core.compare.measuring import Subject
 from qdca_core.compare.scores import proportion
 from qdca_core.compare.sweep import Sweep
 from qdca_core.execution import Runner, SampleRequest
+from qdca_core.synthesis import divide_step
 from tests.compare.doubles import OverRotating
 
 SIMULATORS = ["braket", "cirq", "pennylane", "qiskit"]
@@ -51,7 +52,7 @@ def print_row(label, backends, shots, seeds):
     cases, ours, theirs = inputs.cases(plan, False, None), [], []
     for each in load_all(backends)[1 : 1 + len(backends)]:
         for seed in range(seeds):
-            assignments = (each.assign(c, None, None) for c in cases if c.seed == seed)
+            assignments = (each.assign(Subject(c, None), None) for c in cases if c.seed == seed)
             cells = [Cell(run_cell(assignment, each.backend)) for assignment in assignments]
             ours.append(verdicts.p_value([cell.departures for cell in cells]))
             theirs.append(chi_squared(cells))
@@ -66,8 +67,7 @@ def print_precise_row(shots, matrices=100, repeats=200):
     """Enough comparisons to pin the rate down: each matrix's directions are repeated in a batch."""
     backend, rng, flagged = load_backend(SIMULATORS[0]), np.random.default_rng(0), 0
     for seed in range(matrices):
-        problem = prepare(inputs.generated((4, 4, 3), 0, seed)[0], 3)
-        step = divide_step(problem, backend)
+        step = divide_step(inputs.centred(inputs.generated((4, 4, 3), 0, seed)[0], 3))
         directions = unit_directions(inputs.directions(step.matrix, 2, seed), 4)
         exact = ReferenceBackend().kept_probabilities(step, directions)
         request = SampleRequest(step, np.tile(directions, (2 * repeats, 1)), shots)
