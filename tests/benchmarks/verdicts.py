@@ -89,7 +89,7 @@ def main(seeds=500):
         print_row("The four simulators", SIMULATORS, shots, seeds)
     print_precise_row(32)
     for error in (0.002, 0.01, 0.05):
-        print_row(f"Angles {error:.1%} too large", OverRotating(error), 4096, seeds // 10)
+        print_row(f"Angles {error:.1%} too large", [OverRotating(error)], 4096, seeds // 10)
 
 
 if __name__ == "__main__":
