@@ -153,13 +153,16 @@ def _receipts(records: Iterable[Record]) -> dict[str, float]:
 
 
 def _price(each: ComparedBackend, case: Case, dataset: Dataset | None) -> float:
-    """A cell's price; for a whole job, its forecast."""
+    """What the cap must reserve for a cell; for a whole job, by its forecast."""
     assert each.backend is not None
+    cost = each.backend.capabilities.cost
     if case.whole_job:
         matrix, _ = Subject(case, dataset).matrix
         options: dict[str, Any] = case.options.model_dump() | {"tile_rows": case.tile_rows}
-        return estimate(matrix, case.size.rank, each.backend, **options).cost_usd
+        forecast = estimate(matrix, case.size.rank, each.backend, **options)
+        return cost(forecast.tasks, forecast.shots)
     bodies = (
         [[case.shots]] * case.directions if case.tile_rows else [[case.shots] * case.directions]
     )
-    return quote(each.backend, [bodies]).usd
+    quoted = quote(each.backend, [bodies])
+    return cost(quoted.tasks, quoted.shots)

@@ -76,6 +76,13 @@ def test_estimates_and_fakes_give_the_price_of_a_slow_device():
     assert (fake.tariff, fake.capabilities.paid) == (slow.tariff, False)
 
 
+def test_the_forecast_and_the_fakes_price_are_the_bill(cloud):
+    project()
+    for spec in (SPEC, "qiskit:fake_manila"):
+        price = qdca.load_backend(spec).tariff.quote([2000, 2000]).usd
+        assert price == pytest.approx(cloud.billed, rel=0.2)
+
+
 def test_circuits_with_different_bodies_share_a_job(cloud):
     bodies = [
         ir.Circuit(2, (ir.X(1),), ir.Measure((0,), (1,))),

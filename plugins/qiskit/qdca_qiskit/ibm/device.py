@@ -1,7 +1,7 @@
 """What IBM's devices and their fakes share: their limits, and a job's time and price.
 
 IBM bills QPU time, which is known only afterwards. So each job is sent with a time limit that the
-service enforces, and until its usage is known it is priced as if it had used all of it.
+service enforces, and until its usage is known it counts against the cap at that limit.
 """
 
 import math
@@ -18,7 +18,8 @@ from qdca_qiskit.ibm.chip import Chip
 # IBM's estimate of a job is 2 s + (repetition delay + circuit length) x shots, and its rule of
 # thumb takes the circuit, with its reset, as 0.1 ms. A job that reaches its limit is lost.
 _JOB_SECONDS, _USUAL_CIRCUIT_SECONDS, _USUAL_DELAY_SECONDS = 2, 100e-6, 250e-6
-_MARGIN = 2
+TIME_MARGIN = 2
+"""A job's time limit, as a multiple of that estimate."""
 
 SNAPSHOTS: dict[str, Any] = {
     kind.backend_name: kind
@@ -36,8 +37,8 @@ def snapshot(name: str) -> Chip:
 
 
 def device_capabilities(chip: Chip, usd_per_minute: float, delay: float = 0) -> Capabilities:
-    """Those of the device itself. The prices are the least that a job counts as."""
-    usd_per_second = _MARGIN * usd_per_minute / 60
+    """Those of the device itself, with the prices of a job's expected usage."""
+    usd_per_second = usd_per_minute / 60
     return Capabilities(
         noisy=True,
         seedable=False,
@@ -56,7 +57,7 @@ def time_limit(chip: Chip, circuits: Sequence[QuantumCircuit], shots: int, delay
     """The `max_execution_time`, in seconds, of a job that gives each circuit `shots`."""
     lengths = (max(_USUAL_CIRCUIT_SECONDS, c.estimate_duration(chip.target)) for c in circuits)
     per_shot = sum(_repetition_delay(chip, delay) + length for length in lengths)
-    return math.ceil(_MARGIN * (_JOB_SECONDS + shots * per_shot))
+    return math.ceil(TIME_MARGIN * (_JOB_SECONDS + shots * per_shot))
 
 
 def _repetition_delay(chip: Chip, chosen: float) -> float:

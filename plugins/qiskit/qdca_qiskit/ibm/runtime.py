@@ -27,11 +27,12 @@ from qdca_core.api.plugin import (
     MalformedResultError,
     Outcomes,
     SubmissionRejectedError,
+    Tariff,
     Task,
 )
 from qdca_core.ir import Batch
 from qdca_qiskit.ibm.chip import Chip, ChipBackend, sampled_outcomes
-from qdca_qiskit.ibm.device import SNAPSHOTS, device_capabilities, snapshot, time_limit
+from qdca_qiskit.ibm.device import SNAPSHOTS, TIME_MARGIN, device_capabilities, snapshot, time_limit
 from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, JobOptions
 
 _FORBIDDEN = 403
@@ -71,6 +72,10 @@ class RuntimeDevice(ChipBackend, JobBackend[QuantumCircuit]):
         usual = _deciding(SamplerOptions(), DEFAULT_OPTIMIZATION_LEVEL)
         return f"qiskit:{self._device}" + ("" if chosen == usual else f" {chosen}")
 
+    @property
+    def tariff(self) -> Tariff:
+        return device_capabilities(self.chip, self._options.usd_per_minute, self._delay)
+
     def connect(self) -> None:
         with suppress(BackendError):  # results can still be collected from a retired device
             self._adopt(self._live_chip)
@@ -89,7 +94,9 @@ class RuntimeDevice(ChipBackend, JobBackend[QuantumCircuit]):
 
     def _adopt(self, chip: Chip) -> None:
         self.use(chip, self._options)
-        self.capabilities = device_capabilities(chip, self._options.usd_per_minute, self._delay)
+        # The cap is held to these prices, so they are those of the time limit.
+        rate = TIME_MARGIN * self._options.usd_per_minute
+        self.capabilities = device_capabilities(chip, rate, self._delay)
         if self._settings.twirling.enable_measure:  # a 0 and a 1 are then misread alike
             self.calibration = replace(chip.calibration, readout_bias={})
 
