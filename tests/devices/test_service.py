@@ -166,6 +166,12 @@ def test_circuits_are_verbatim_by_default(options, compile, verbatim, braket):
     assert np.corrcoef(counts, (tile @ tile[0]) ** 2)[0, 1] > 0.95
 
 
+def test_a_run_that_the_provider_compiles_is_no_replay_of_a_verbatim_one(braket):
+    for options in ("", "&verbatim=false"):
+        qdca.project(MATRIX, [1, 0], f"braket:{CEPHEUS}?max_cost=1{options}", 100, seed=1)
+    assert ["verbatim" in circuit for circuit in braket.circuits] == [True, False]
+
+
 def test_shots_are_split_by_the_live_limit(braket):
     braket.documents[FORTE]["service"]["shotsRange"] = [10, 60]
     assert project(FORTE).shots.tolist() == [100] * 3

@@ -56,8 +56,10 @@ class RemoteBackend(DeviceBackend, JobBackend[Any]):
 
     @property
     def identity(self) -> str:
+        # Stored journals know a run with the default options as "verbatim False".
+        verbatim = {None: "False", True: "True", False: "declined"}[self.options.verbatim]
         debiased = ", debiased" if self.options.debias else ""
-        return f"{self._arn} in {self._region}, verbatim {bool(self.options.verbatim)}{debiased}"
+        return f"{self._arn} in {self._region}, verbatim {verbatim}{debiased}"
 
     @property
     def profile(self) -> Profile:
