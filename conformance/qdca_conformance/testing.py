@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from qdca_conformance.catalogue import CHECKS, Check, select
 from qdca_conformance.runner import run_suite
+from qdca_core.backends.config import without_secrets
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.registry import load_backend
 from qdca_core.errors import InputError
@@ -31,7 +32,7 @@ def parametrize_with_checks(
         raise InputError("parametrize_with_checks needs at least one backend and one check")
     cases = []
     for backend in backends:
-        name = backend.name if isinstance(backend, Backend) else backend
+        name = backend.name if isinstance(backend, Backend) else without_secrets(str(backend))
         load = cache(partial(load_backend, backend))  # on first use: collecting imports no SDK
         cases += [pytest.param(partial(_case, load, c, seed), id=f"{name}-{c}") for c in checks]
     return cast("Callable[[Test], Test]", pytest.mark.parametrize("check", cases))

@@ -1,5 +1,6 @@
 """Config strings: `plugin[:device][?key=value&...]`."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -9,6 +10,9 @@ from urllib.parse import quote, unquote
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from qdca_core.errors import InputError
+
+_SECRET_OPTION = re.compile(r"([?&][^=&]*(?:key|token|secret|passw|credential)[^=&]*=)[^&]+", re.I)
+_LOGIN_IN_URL = re.compile(r"(?<=://)[^/&]+(?=@|%40)")
 
 
 class Options(BaseModel):
@@ -30,15 +34,16 @@ class BackendSpec:
         """Split at the first colon, as ARNs hold more. `%26` in a value stands for `&`."""
         target, _, query = text.strip().partition("?")
         plugin, _, device = target.partition(":")
+        backend = f"backend {without_secrets(text)!r}"
         if not plugin:
-            raise InputError(f"backend {text!r} is not of the form plugin[:device][?key=value&...]")
+            raise InputError(f"{backend} is not of the form plugin[:device][?key=value&...]")
         options: dict[str, str] = {}
         for item in filter(None, query.split("&")):
             key, equals, value = item.partition("=")
             if not (key and equals):
-                raise InputError(f"backend {text!r}: option {item!r} is not of the form key=value")
+                raise InputError(f"{backend}: option {item!r} is not of the form key=value")
             if key in options:
-                raise InputError(f"backend {text!r}: option {key!r} is given twice")
+                raise InputError(f"{backend}: option {key!r} is given twice")
             options[key] = unquote(value)
         return cls(plugin, device, options)
 
@@ -48,9 +53,16 @@ class BackendSpec:
         return f"{self.plugin}:{self.device}" if self.device else self.plugin
 
 
+def without_secrets(text: str) -> str:
+    """The config string `text`, with `***` for the credentials that its options hold."""
+    return _LOGIN_IN_URL.sub("***", _SECRET_OPTION.sub(r"\1***", text))
+
+
 def with_options(text: str, options: Mapping[str, object]) -> str:
-    """The config string `text` with more options."""
+    """The config string `text` with more options. One that is None keeps its default."""
     for key, value in options.items():
+        if value is None:
+            continue
         written = str(value).lower() if isinstance(value, bool) else quote(str(value), safe="/:")
         text = f"{text.strip()}{'&' if '?' in text else '?'}{key}={written}"
     return text

@@ -7,6 +7,7 @@ from typing import Any, Generic, Self, TypeVar
 import numpy as np
 
 from qdca_core import devices
+from qdca_core.backends.config import without_secrets
 from qdca_core.errors import TooLargeError, UnsupportedOperationError
 from qdca_core.ir import (
     GATES,
@@ -88,11 +89,12 @@ class Backend(ABC, Generic[Native]):
 
     @property
     def name(self) -> str:
-        return self.spec or type(self).__name__
+        """What messages and stored results call it."""
+        return without_secrets(self.spec) or type(self).__name__
 
     @property
     def tariff(self) -> devices.Tariff:
-        """What the device charges. An emulator gives its device's, and spends nothing."""
+        """What the device is expected to charge. An emulator gives its device's."""
         return self.capabilities
 
     def accepts(self, operation: Operation) -> bool:

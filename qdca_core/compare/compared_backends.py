@@ -12,7 +12,7 @@ from numbers import Number
 from pathlib import Path
 from typing import Any, cast
 
-from qdca_core.backends.config import BackendSpec
+from qdca_core.backends.config import BackendSpec, without_secrets
 from qdca_core.backends.contract import Backend
 from qdca_core.backends.jobs import LIMIT_OPTIONS
 from qdca_core.backends.registry import OUR_PLUGINS, installed_plugins, load_backend
@@ -130,7 +130,7 @@ def _load(given: Any) -> ComparedBackend:
 
 def _canonical(text: str, private: bool) -> str:
     """A config string fit to publish. A remote service's options name accounts and buckets."""
-    spec = BackendSpec.parse(text)
+    spec = BackendSpec.parse(without_secrets(text))
     options = sorted(item for item in spec.options.items() if item[0] not in LIMIT_OPTIONS)
     query = "&".join(f"{key}={_shown(value, private)}" for key, value in options)
     return f"{spec.target}?{query}" if query else spec.target

@@ -15,7 +15,7 @@ from qdca_core.installation import plugin_install_command
 
 LONGEST_NAME = 24
 _NAME = re.compile(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*")
-_RESERVED = ("conformance", "core", "numpy", "uniform", *OUR_PLUGINS)
+_RESERVED = ("conformance", "core", "numpy", "uniform", "leverage", *OUR_PLUGINS)
 
 
 @dataclass(frozen=True)

@@ -236,6 +236,7 @@ def test_taking_an_object_imports_no_other_sdk():
 
 def test_options_reach_a_config_string_and_wrong_ones_are_named():
     assert qdca.load_backend("qiskit", fusion_enable=True).spec == "qiskit?fusion_enable=true"
+    assert qdca.load_backend("braket:amazon/sv1", bucket=None).options.bucket is None
     with pytest.raises(qdca.InputError, match="Did you mean device"):
         qdca.load_backend(cirq.Simulator(), devise=None)
     with pytest.raises(qdca.InputError, match="already loaded"):
