@@ -23,7 +23,7 @@ def spread(count: int, most: int) -> list[int]:
 
 
 def is_whole(values: Floats) -> bool:
-    return not (np.abs(values - values.round()) > 0).any()
+    return not (np.floor(values) < values).any()
 
 
 def is_distinct(line: Floats) -> bool:
@@ -58,10 +58,13 @@ def is_ramp(line: Floats, others: Floats, tolerance: float = 0.1) -> bool:
     )
 
 
+def is_foreign_ramp(line: Floats, others: Floats, tolerance: float = 0.1) -> bool:
+    """A spectrum can be a ramp too, but then it is part of the mixtures beside it."""
+    return is_ramp(line, others, tolerance) and not is_explained(line, others)
+
+
 def is_wavelengths(line: Floats, others: Floats) -> bool:
-    """A ramp from 100 or more that is no part of the mixtures beside it."""
-    ramp = is_ramp(line, others, tolerance=0.03) and line.min() >= 100
-    return bool(ramp and not is_explained(line, others))
+    return is_foreign_ramp(line, others, tolerance=0.03) and bool(line.min() >= 100)
 
 
 def is_beyond(line: Floats, others: Floats, fewest: int) -> bool:

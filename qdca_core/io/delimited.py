@@ -13,7 +13,9 @@ from qdca_core.io.tables.rows import Block, Cell, Layout, Rows
 
 # In order of preference, since a comma may be a decimal mark and a space may be anything.
 _DELIMITERS = "\t;|, "
-_GEO_NOTE = re.compile(rb"![Ss]eries_|!Sample_")  # many hold a number for each sample
+# A line of empty cells, or one of GEO's notes, many of which hold a number for each sample.
+_NO_ROW = re.compile(rb'(?:[\t;|, ]|"")*\n|![Ss]eries_|!Sample_')
+_BLANK_BYTES = np.isin(np.arange(256), list(b'\t;|, "\n'))
 _NULLS = sorted({spell(word) for word in MISSING for spell in (str, str.upper, str.title)})
 _WORTH_IMPORTING_ARROW = 100_000  # bytes
 
@@ -49,23 +51,33 @@ def _places(data: bytes, character: str) -> np.ndarray:
     return np.concatenate([i + np.flatnonzero(codes[i : i + (1 << 18)] == code) for i in blocks])
 
 
+def _are_rows(data: bytes, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Which lines `_NO_ROW` does not match. Their first and last bytes clear most at once."""
+    codes = np.frombuffer(data, np.uint8)
+    first = codes.take(starts)
+    blank = np.flatnonzero(_BLANK_BYTES.take(first))
+    blank = blank[_BLANK_BYTES[codes[stops[blank] - 1]]]
+    suspects, are_rows = np.r_[blank, np.flatnonzero(first == ord("!"))], np.ones(len(starts), bool)
+    are_rows[suspects] = [not _NO_ROW.match(data, start) for start in starts[suspects].tolist()]
+    return are_rows
+
+
 class TextRows(Rows):
     def __init__(self, data: bytes, skip_lines: int) -> None:
         """`data` is UTF-8, with a line feed after every line."""
         self._data, stops = data, _places(data, "\n")
-        starts = np.r_[0, stops[:-1] + 1]
-        wanted = stops > starts
+        starts = np.concatenate([[-1], stops[:-1]])
+        starts += 1
+        wanted = _are_rows(data, starts, stops)
         wanted[:skip_lines] = False
-        for line in starts.searchsorted(_places(data, "!")) % len(starts):
-            wanted[line] &= not _GEO_NOTE.match(data, starts[line])
-        lines = np.arange(1, len(stops) + 1)
+        self.lines = range(1, len(stops) + 1)
         if not wanted.all():
-            starts, stops, lines = starts[wanted], stops[wanted], lines[wanted]
+            starts, stops = starts[wanted], stops[wanted]
+            self.lines = (np.flatnonzero(wanted) + 1).data
         self._starts, self._stops, quotes = starts, stops, _places(data, '"')
-        self.delimiter = _find_delimiter([self._record(r)[:400] for r in spread(len(lines), 24)])
+        self.delimiter = _find_delimiter([self._record(r)[:400] for r in spread(len(stops), 24)])
         if len(quotes) and ((quotes.searchsorted(stops) - quotes.searchsorted(starts)) % 2).any():
-            lines = self._join_quoted(lines)
-        self.lines = lines.data
+            self.lines = self._join_quoted(np.array(self.lines)).data
 
     def _record(self, row: int) -> str:
         return self._data[self._starts[row] : self._stops[row]].decode()

@@ -5,7 +5,7 @@ from qdca_core.io.dataset import Dataset
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import Screening
 from qdca_core.io.selection import listing, quoted
-from qdca_core.io.tables.body import read_body
+from qdca_core.io.tables.body import Body
 from qdca_core.io.tables.cells import as_text, is_text
 from qdca_core.io.tables.rows import Layout, Rows, filled_width
 
@@ -25,7 +25,7 @@ def read_rows(rows: Rows, options: ReadOptions) -> Dataset:
     start, values = 3 + column_fields, list(range(first, first + width))
     decimal = options.decimal or "."
     layout = Layout(range(start, len(rows.lines)), len(header), header, values, [0], decimal)
-    body = read_body(rows, layout)
+    body = Body(rows, layout)
     if len(body.values) != height:
         raise InputError(
             f"line 2 declares {height:,} rows, and the file has {len(body.values):,}; "

@@ -12,7 +12,7 @@ import numpy as np
 
 from qdca_core.errors import InputError
 from qdca_core.io import selection
-from qdca_core.io.axes import Verdict, is_axis, is_explained, is_ramp, judge, spread
+from qdca_core.io.axes import Verdict, is_axis, is_foreign_ramp, is_ramp, judge, spread
 from qdca_core.io.cubes import cube_dataset, undeclared_fill
 from qdca_core.io.dataset import Dataset, axis_value
 from qdca_core.io.options import ReadOptions
@@ -21,6 +21,7 @@ from qdca_core.io.summaries import count_summaries, doubtful_total, unassigned_r
 from qdca_core.io.unlike import PERHAPS_PURE, unlike_columns, unlike_rows
 
 _AXIS_ROWS = 200
+_LIKE_AXIS = "evenly spaced, like an axis"
 
 
 class Screening:
@@ -87,6 +88,10 @@ class Screening:
     def doubtful_columns(self) -> dict[int, str]:
         values, labels = self.dataset.values, self.dataset.column_labels
         doubts = unlike_columns(values, labels, self.columns.kept, self.rows.kept)
+        top = values[:_AXIS_ROWS, spread(values.shape[1], 50)].T
+        top = np.nan_to_num(np.array(top, float), posinf=0, neginf=0)
+        if len(top) > 1 and is_foreign_ramp(top[-1], top[:-1]):
+            doubts[values.shape[1] - 1] = _LIKE_AXIS
         return doubtful_total(values.T, labels, self.columns.kept) | doubts
 
     def doubtful_rows(self) -> dict[int, str]:
@@ -155,10 +160,8 @@ def screen_array(dataset: Dataset, options: ReadOptions) -> Dataset:
     if row is Verdict.NAMES and not options.drop_rows:
         labelled = _with_axis(dataset.transposed(), "row").transposed()
         return selection.select(labelled, options)
-    screening, like_axis = Screening(dataset, options), {0: "evenly spaced, like an axis"}
+    screening, like_axis = Screening(dataset, options), {0: _LIKE_AXIS}
     doubts = screening.doubtful_columns() | (like_axis if column is not Verdict.MEASURED else {})
-    if _first_line(dataset.values.T[::-1]) is Verdict.NAMES:
-        doubts[dataset.values.shape[1] - 1] = like_axis[0]
     screening.ask_about_columns(doubts)
     screening.ask_about_rows(like_axis if row is not Verdict.MEASURED else {})
     return screening.result()
@@ -168,11 +171,8 @@ def _first_line(lines: np.ndarray) -> Verdict:
     if min(lines.shape) < 3:
         return Verdict.MEASURED
     start = np.array(lines[spread(len(lines), 50), :1000], float)
-    if not is_ramp(start[0], start[1:], tolerance=0.3):
-        return Verdict.MEASURED
-    verdict = judge(start[0], start[1:])
-    # A made-up spectrum is often a ramp, but then it is part of the mixtures beside it.
-    return Verdict.MEASURED if is_explained(start[0], start[1:]) else verdict
+    ramp = is_foreign_ramp(start[0], start[1:], tolerance=0.3)
+    return judge(start[0], start[1:]) if ramp else Verdict.MEASURED
 
 
 def _with_both_axes(dataset: Dataset) -> Dataset:

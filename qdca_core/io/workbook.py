@@ -92,9 +92,8 @@ class SheetRows(Rows):
     def __init__(self, sheet: Any, skip_lines: int) -> None:
         check_array((sheet.total_height, sheet.total_width), _BYTES_PER_CELL)
         stored = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        self.lines = [
-            i + 1 for i, row in enumerate(stored) if i >= skip_lines and any(map(str, row))
-        ]
+        filled = (i for i, row in enumerate(stored) if any(str(cell).strip() for cell in row))
+        self.lines = [i + 1 for i in filled if i >= skip_lines]
         self._stored = stored
 
     def cells(self, row: int) -> list[Cell]:

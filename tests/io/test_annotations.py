@@ -124,6 +124,14 @@ def test_an_axis_in_the_last_column(table):
     assert table(f"oak,ash,nm\n{rows}").label(1) == "910"
 
 
+@pytest.mark.parametrize("name", ["x.npy", "x.txt"])
+def test_an_unnamed_axis_in_the_last_column_is_asked_about(tmp_path, name):
+    (np.save if name == "x.npy" else np.savetxt)(tmp_path / name, np.c_[COUNTS.T, BANDS])
+    with pytest.raises(InputError, match=r"like an axis.*--drop-columns @12"):
+        read(tmp_path / name)
+    assert_array_equal(read(tmp_path / name, drop_columns="@12").values, COUNTS.T)
+
+
 def test_a_total_that_does_not_add_up_is_asked_about(table):
     with pytest.raises(InputError, match="--drop-rows Total"):
         table(f"{PLAIN}Total{',90000' * 10}\n")
@@ -144,5 +152,5 @@ def test_a_long_table_with_gaps_or_repeats(table):
         table(text)
     assert table(text, missing="zero").values.tolist() == [[1, 2], [3, 0], [0, 4]]
     assert table(text, missing="skip").usable.tolist() == [True, False, False]
-    with pytest.raises(InputError, match="more than one for 'a', 'y'"):
+    with pytest.raises(InputError, match="more than one for 'a' and 'y'"):
         table(f"{text}a,y,7\n")

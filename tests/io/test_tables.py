@@ -107,6 +107,8 @@ def test_each_form_gives_the_clean_table(table, text):
         (("# red,green,blue\n" + BARE).replace(",", " "), None, COLUMNS),
         (BODY, ROWS, None),
         ("Samples,3\n\n" + BODY, ROWS, None),
+        ("Samples,3,,\n,,,\n" + BODY, ROWS, None),
+        ('"Samples","3","",""\n"","","",""\n' + BODY, ROWS, None),
         (joined(zip(BARE.split(), ROWS, strict=True)), ROWS, None),
         ("Class,443,561,865\n" + BODY, ROWS, ["443", "561", "865"]),
         ("gene,907,101,205\n" + BODY, ROWS, ["907", "101", "205"]),
@@ -245,6 +247,11 @@ def test_a_faulty_table_names_the_place(table, text, cause):
         table(text)
 
 
+@pytest.mark.parametrize("footer", ["Rows:,3", "# done,3", "Source,lab,2024"])
+def test_a_footer_under_two_columns(table, footer):
+    assert table(f"a,b\n5,1\n2,7\n9,4\n{footer}\n").values.tolist() == [[5, 1], [2, 7], [9, 4]]
+
+
 def test_three_decimals_throughout_are_decimals(table):
     assert table("a\tb\n1.234\t5.000\n2.500\t7.125\n").values[0].tolist() == [1.234, 5]
 
@@ -291,7 +298,7 @@ def test_a_wide_table_splits_each_line_a_few_times_only(table, monkeypatch):
 @pytest.mark.parametrize("form", ["clean", "decimal commas", "tabs", "remarks", "R", "footer"])
 def test_plain_tables_are_not_read_cell_by_cell(table, form, monkeypatch):
     monkeypatch.setattr("qdca_core.io.delimited._WORTH_IMPORTING_ARROW", 0)
-    monkeypatch.setattr("qdca_core.io.tables.body._parse", None)
+    monkeypatch.setattr("qdca_core.io.tables.body.Body._parse", None)
     assert table(LABELLED[form]).values.tolist() == VALUES
 
 

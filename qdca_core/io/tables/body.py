@@ -1,63 +1,119 @@
 """Reading every row of a table, and naming the cell that stands in the way."""
 
-from dataclasses import dataclass, replace
-from itertools import repeat
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress, repeat
 
 import numpy as np
 
 from qdca_core.errors import InputError
 from qdca_core.io import headings
-from qdca_core.io.axes import Floats
 from qdca_core.io.limits import check_array
-from qdca_core.io.options import Decimal, ReadOptions
-from qdca_core.io.selection import Lines, quoted
-from qdca_core.io.tables.cells import as_text, is_number, is_text, only_mark, value
-from qdca_core.io.tables.long import Field
+from qdca_core.io.options import ReadOptions
+from qdca_core.io.selection import Lines, Mask, quoted
+from qdca_core.io.tables.cells import as_text, decimal_mark, is_number, is_text, value
 from qdca_core.io.tables.rows import Block, Cell, Layout, Rows, filled_width
 
-_BLOCK_CELLS, _BLOCK_ROWS = 1_000_000, 50_000
+_BLOCK_CELLS, _BLOCK_ROWS = 2_000_000, 100_000
 
 
-@dataclass(frozen=True)
 class Body:
-    """A missing value is NaN, and text among the values infinite, until `check` refuses them."""
+    """`values` has NaN for a missing cell, and infinity for text, until `check` refuses them.
 
-    rows: Rows
-    layout: Layout
-    origins: np.ndarray
-    """The one of `rows` that each row of values came from."""
-    values: Floats
-    texts: dict[int, list[str]]
+    `texts` holds the other columns, and `is_data` says which rows of `layout.body` were taken.
+    """
 
-    def cell(self, i: int, j: int) -> tuple[str, str]:
-        """The text and the place of `values[i, j]`."""
-        row, column = int(self.origins[i]), self.layout.value_columns[j]
-        return as_text(self.rows.cells(row)[column]), self.rows.place(row, column)
+    def __init__(self, rows: Rows, layout: Layout) -> None:
+        self.rows, self.layout = rows, layout
+        self._read()
+        if layout.decimal is None and (unread := np.isinf(self.values)).any():
+            self._settle_decimal({cell: at for cell, at in self._cells(unread) if is_number(cell)})
 
-    def fields(self) -> list[Field]:
-        """The columns in the file's order, but for an unnamed first one, which counts the rows."""
-        names = self.layout.header or [""] * self.layout.width
-        counter = {0} if any(names) and not names[0] else set()
-        cells = {c: self.texts[c] for c in {*self.layout.label_columns} - counter}
-        columns = cells | dict(zip(self.layout.value_columns, self.values.T, strict=True))
-        return [Field(names[column], columns[column]) for column in sorted(columns)]
+    def _read(self) -> None:
+        layout, count = self.layout, 0
+        check_array(shape := (len(layout.body), len(layout.value_columns)), item_size=8)
+        values, self.is_data = np.empty(shape), np.ones(shape[0], bool)
+        others = sorted({*range(layout.width)} - {*layout.value_columns})
+        self.texts: dict[int, list[str]] = {column: [] for column in others}
+        step = min(_BLOCK_ROWS, max(100, _BLOCK_CELLS // layout.width))
+        for start in range(0, len(layout.body), step):
+            part = layout.body[start : start + step]
+            if (block := self.rows.parse_plain(part, layout)) is None:
+                table = list(map(self._data_cells, part))
+                self.is_data[start : start + step] = list(map(bool, table))
+                block = self._parse(list(filter(None, table)))
+            numbers, texts = block
+            values[count : count + len(numbers)] = numbers
+            count += len(numbers)
+            for column in others:
+                self.texts[column] += texts[column]
+        self.values = values[:count]
+
+    def _data_cells(self, row: int) -> list[Cell] | None:
+        """None for the header again, a comment, or a heading of one cell."""
+        cells, layout, width = self.rows.cells(row), self.layout, self.layout.width
+        filled, lead = filled_width(cells), as_text(cells[0])
+        if not filled or (cells == layout.header and any(map(is_text, cells[1:]))):
+            return None
+        no_label = len(cells) == 1 or layout.value_columns[0] == 0
+        heading = filled == 1 < width and (no_label or headings.names_key(lead))
+        if (heading or (lead.startswith("#") and len(cells) != width)) and is_text(lead):
+            return None
+        if filled <= width and len(cells) > layout.value_columns[-1]:
+            return cells + [""] * (width - len(cells))
+        line, advice = self.rows.lines[row], "is the file truncated?"
+        if filled > width:
+            advice = "a cell that holds the separator must be in quotes"
+        elif row == layout.body.start:
+            advice = f"if the table starts below this line, say --skip-lines {line}"
+        raise InputError(
+            f"line {line} has {len(cells)} cells where the others have {width}; {advice}"
+        )
+
+    def _parse(self, table: list[list[Cell]]) -> Block:
+        cells = [row[column] for row in table for column in self.layout.value_columns]
+        if set(map(type, cells)) != {float}:
+            cells = list(map(value, cells, repeat(self.layout.decimal)))
+        texts = {column: [as_text(row[column]) for row in table] for column in self.texts}
+        return np.reshape(cells, (-1, len(self.layout.value_columns))), texts
+
+    def _origins(self) -> list[int]:
+        return list(compress(self.layout.body, self.is_data))
+
+    def _cells(self, chosen: Mask) -> Iterator[tuple[str, str]]:
+        """The text and the place of each chosen entry of `values`."""
+        for i, row in compress(enumerate(self._origins()), np.any(chosen, axis=1)):
+            cells = self.rows.cells(row)
+            for column in compress(self.layout.value_columns, chosen[i]):
+                yield as_text(cells[column]), self.rows.place(row, column)
+
+    def _settle_decimal(self, marked: dict[str, str]) -> None:
+        """Read again with the mark that these numbers, each given with its place, imply."""
+        unmarked = self.values[np.isfinite(self.values)][:1]
+        if decimal := decimal_mark([*marked, *unmarked], self.rows.delimiter):
+            self.layout = replace(self.layout, decimal=decimal)
+            self._read()
+        elif cell := next(iter(marked), None):
+            raise InputError(
+                f"{marked[cell]}: {quoted(cell)} could have decimals or thousands; "
+                "give the decimal mark with --decimal . or --decimal ,"
+            )
 
     def check(self, options: ReadOptions, rows: Lines, columns: Lines) -> None:
         """Refuse the first cell that is no number, among the rows and columns that are kept."""
         faulty = np.isinf(self.values) if options.missing else ~np.isfinite(self.values)
         if not (faulty.any() and (faulty := faulty & rows.kept[:, None] & columns.kept).any()):
             return
-        i, j = map(int, np.unravel_index(faulty.argmax(), faulty.shape))
-        cell, place = self.cell(i, j)
+        i, j = divmod(int(faulty.argmax()), faulty.shape[1])
+        (cell, place), advice = next(self._cells(faulty)), ""
         if np.isnan(self.values[i, j]):
             raise InputError(
                 f"{place} has no value{f' ({quoted(cell)})' if cell else ''}; --missing zero reads "
                 "such cells as 0, and --missing skip leaves out their rows"
             )
-        advice = ""
         if is_number(cell):
             advice = f" with {self.layout.decimal!r} as the decimal mark; use one mark throughout"
-        elif faulty[i].all() and i > 2 and self.rows.follows_gap(int(self.origins[i - 1]) + 1):
+        elif faulty[i].all() and i > 2 and self.rows.follows_gap(self._origins()[i - 1] + 1):
             advice = f"; if another table starts here, leave it out with --drop-rows @{i}-"
         elif 2 * faulty[i].sum() > columns.kept.sum() > 1:
             advice = f"; if its row is not data, say --drop-rows {rows.as_argument([i])}"
@@ -65,73 +121,14 @@ class Body:
             advice = f"; if its column is not data, say --drop-columns {columns.as_argument([j])}"
         raise InputError(f"{place}: {quoted(cell)} is not a number{advice}")
 
-
-def read_body(rows: Rows, layout: Layout) -> Body:
-    shape = len(layout.body), len(layout.value_columns)
-    check_array(shape, item_size=8)
-    values, origins, count = np.empty(shape), np.empty(shape[0], np.intp), 0
-    texts: dict[int, list[str]] = {c: [] for c in {*range(layout.width)} - {*layout.value_columns}}
-    step = min(_BLOCK_ROWS, max(100, _BLOCK_CELLS // layout.width))
-    for start in range(0, len(layout.body), step):
-        part = layout.body[start : start + step]
-        kept, block = np.arange(part.start, part.stop), rows.parse_plain(part, layout)
-        if block is None:
-            found = {row: cells for row in part if (cells := _data_cells(rows, row, layout))}
-            kept, block = np.array([*found], int), _parse([*found.values()], layout, [*texts])
-        values[count : count + len(kept)], origins[count : count + len(kept)] = block[0], kept
-        count += len(kept)
-        for column in texts:
-            texts[column] += block[1][column]
-    body = Body(rows, layout, origins[:count], values[:count], texts)
-    if layout.decimal is None and (decimal := _find_decimal(body)):
-        return read_body(rows, replace(layout, decimal=decimal))
-    return body
-
-
-def _parse(table: list[list[Cell]], layout: Layout, text_columns: list[int]) -> Block:
-    cells = [cells[column] for cells in table for column in layout.value_columns]
-    plain = set(map(type, cells)) == {float}
-    numbers = np.array(cells if plain else list(map(value, cells, repeat(layout.decimal))))
-    texts = {column: [as_text(cells[column]) for cells in table] for column in text_columns}
-    return numbers.reshape(len(table), len(layout.value_columns)), texts
-
-
-def _data_cells(rows: Rows, row: int, layout: Layout) -> list[Cell] | None:
-    """None for a blank row, a comment, a heading of one cell, or the header again."""
-    cells, width = rows.cells(row), layout.width
-    filled, is_words = filled_width(cells), is_text(cells[0])
-    if not filled or (cells == layout.header and any(map(is_text, cells[1:]))):
-        return None
-    alone = len(cells) == 1 or layout.value_columns[0] == 0
-    heading = filled == 1 < width and (alone or headings.names_key(as_text(cells[0])))
-    if is_words and (heading or (as_text(cells[0]).startswith("#") and len(cells) != width)):
-        return None
-    if filled > width or len(cells) <= layout.value_columns[-1]:
-        advice = "a cell that holds the separator must be in quotes"
-        if filled <= width:
-            skip = f"if the table starts below this line, say --skip-lines {rows.lines[row]}"
-            advice = skip if row == layout.body.start else "is the file truncated?"
-        raise InputError(
-            f"line {rows.lines[row]} has {len(cells)} cells where the others have {width}; {advice}"
-        )
-    return cells + [""] * (width - len(cells))
-
-
-def _find_decimal(body: Body) -> Decimal | None:
-    """The mark of a number that can be read only one way. None if no number has a mark."""
-    unread, marked = np.isinf(body.values), []
-    for i in np.flatnonzero(unread.any(axis=1)).tolist() if unread.any() else ():
-        row = body.rows.cells(int(body.origins[i]))
-        cells = {j: row[body.layout.value_columns[j]] for j in np.flatnonzero(unread[i]).tolist()}
-        if mark := only_mark(cells.values()):
-            return mark
-        marked += [(i, j, "," in str(cell)) for j, cell in cells.items() if is_number(cell)]
-    # Tabs suggest no country. There, 1.234 is in doubt only beside a number such as 567.
-    beside_integers = marked and body.rows.delimiter == "\t" and np.isfinite(body.values).any()
-    point_may_group = beside_integers or body.rows.delimiter == ";"
-    for cell, place in (body.cell(i, j) for i, j, comma in marked if comma or point_may_group):
-        raise InputError(
-            f"{place}: {quoted(cell)} could have decimals or thousands; "
-            "give the decimal mark with --decimal . or --decimal ,"
-        )
-    return "." if marked else None
+    def check_text_columns(self) -> None:
+        """Refuse a number in a column that the sample of rows showed as remarks, or as empty."""
+        labels, start = self.layout.label_columns, self.layout.value_columns[0]
+        for column, cells in self.texts.items():
+            names_rows = column in labels and (column < start or is_number(cells[0]))
+            if not names_rows and (stray := next(filter(is_number, dict.fromkeys(cells)), None)):
+                place = self.rows.place(self._origins()[cells.index(stray)], column)
+                raise InputError(
+                    f"{place} has a number in a column that is mostly text or empty; leave such "
+                    "columns out with --columns all, or if empty cells mean 0, say --missing zero"
+                )

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from qdca_core.io.options import Decimal
@@ -12,26 +12,16 @@ MISSING = frozenset(
     ("", "na", "n/a", "#n/a", "<na>", "n.a.", "nan", "-nan", "null", "none", "nd", "n.d.", "-", "?")
 )
 _TRUTH = {"true": 1.0, "false": 0.0}
-_SPACES = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
-_GROUPING = f"'\N{RIGHT SINGLE QUOTATION MARK}{_SPACES}"
-_MINUS = "\N{MINUS SIGN}"
+# A cell is respelled as in English, with commas between thousands, and then matched.
+_GROUPING = "' \N{RIGHT SINGLE QUOTATION MARK}\N{NBSP}\N{NNBSP}\N{THIN SPACE}"
+_SIGNS = {"\N{MINUS SIGN}": "-"} | dict.fromkeys(_GROUPING, ",")
+_ENGLISH = {".": str.maketrans(_SIGNS), ",": str.maketrans(_SIGNS | {",": ".", ".": ","})}
+_WHOLE = r"\d+|[1-9]\d{0,2}(,\d{3})+|[1-9]\d?(,\d\d)+,\d{3}"  # 1234567, 1,234,567 or 12,34,567
+_NUMBER = re.compile(rf"[-+]?(({_WHOLE})(\.\d*)?|\.\d+)([eE][-+]?\d+)?(,?%)?", re.ASCII)
 # Amounts, limits of detection and spreadsheet errors: not numbers, but never labels either.
 _QUANTITY = re.compile(
     r"[-+(]?[<>≤≥~$€£¥]=?\s?[\d.,]+\)?|[\d.,]+\s?[$€£¥]|\([\d.,]+\)|#[A-Z/0]+[!?]"
 )
-
-
-def _grammar(decimal: str, thousands: str) -> tuple[re.Pattern[str], dict[int, str | None]]:
-    """A number, and the table that turns it into what `float` reads."""
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}{_GROUPING}]\d{{3}})+"
-    lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
-    digits = rf"(?:\d+|{grouped}|{lakhs})(?:[{decimal}]\d*)?|[{decimal}]\d+"
-    pattern = re.compile(rf"[-+{_MINUS}]?(?:{digits})(?:[eE][-+]?\d+)?(?:[{_SPACES}]?%)?", re.ASCII)
-    plain = {_MINUS: "-", decimal: "."} | dict.fromkeys(f"{thousands}{_GROUPING}%")
-    return pattern, str.maketrans(plain)
-
-
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
 @lru_cache(1 << 14)
@@ -39,11 +29,10 @@ def value(cell: Cell, decimal: Decimal | None) -> float:
     """NaN if missing, and infinite if text. With no `decimal`, a cell with either mark is text."""
     if not isinstance(cell, str):
         return cell
-    pattern, plain = _GRAMMARS[decimal or "."]
-    if pattern.fullmatch(cell) and (decimal or not ("." in cell or "," in cell)):
-        return float(cell.translate(plain)) / (100 if cell.endswith("%") else 1)
-    word = cell.lower()
-    return math.nan if word in MISSING else _TRUTH.get(word, math.inf)
+    english = cell.translate(_ENGLISH[decimal or "."])
+    if _NUMBER.fullmatch(english) and (decimal or not ("." in cell or "," in cell)):
+        return float(english.replace(",", "").rstrip("%")) / (100 if "%" in cell else 1)
+    return math.nan if cell.lower() in MISSING else _TRUTH.get(cell.lower(), math.inf)
 
 
 @lru_cache(1 << 14)
@@ -66,9 +55,12 @@ def as_text(cell: Cell) -> str:
     return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
-def only_mark(cells: Iterable[Cell]) -> Decimal | None:
-    """The decimal mark of the first cell that is a number under just one."""
+def decimal_mark(cells: Sequence[Cell], delimiter: str) -> Decimal | None:
+    """None if no number has a mark, or if each, like 1,234, could be read either way."""
     for cell in cells:
         if (point := math.isfinite(value(cell, "."))) != math.isfinite(value(cell, ",")):
             return "." if point else ","
-    return None
+    marks = {re.sub("[^.,]", "", as_text(cell)) for cell in set(cells) if is_number(cell)}
+    # 1.234 is in doubt between semicolons, and between tabs beside a whole number.
+    in_doubt = "," in marks or delimiter == ";" or (delimiter == "\t" and "" in marks)
+    return "." if "." in marks and not in_doubt else None

@@ -8,26 +8,22 @@ from qdca_core.io.axes import Floats
 from qdca_core.io.options import Decimal
 
 Cell = str | float
-Block = tuple[Floats, dict[int, list[str]]]
-"""The values of some rows, and the text in each of the other columns."""
+Block = tuple[Floats, dict[int, list[str]]]  # some rows' values, and each other column's text
 
 
 @dataclass(frozen=True)
 class Layout:
     body: range
     width: int
-    header: list[str] | None
+    header: list[str]  # all empty if there is none
     value_columns: list[int]
-    label_columns: list[int]
-    """Of text or numbers. A column in neither list must hold no number."""
+    label_columns: list[int]  # of text or numbers; a column in neither list must hold no number
     decimal: Decimal | None
 
 
 class Rows(ABC):
-    lines: Sequence[int]
-    """Each row's line in the file, counted from 1. Empty lines are no rows."""
-    delimiter = "\t"
-    """A sheet counts as tabs, which is what it becomes when copied."""
+    lines: Sequence[int]  # each row's line in the file, from 1; blank lines are no rows
+    delimiter = "\t"  # also for a sheet, which has tabs when copied
 
     @abstractmethod
     def cells(self, row: int) -> list[Cell]:
@@ -37,7 +33,7 @@ class Rows(ABC):
         return f"line {self.lines[row]}, column {column + 1}"
 
     def follows_gap(self, row: int) -> bool:
-        return self.lines[row] > self.lines[row - 1] + 1 or not filled_width(self.cells(row - 1))
+        return self.lines[row] > self.lines[row - 1] + 1
 
     def parse_plain(self, rows: range, layout: Layout) -> Block | None:
         """Read quickly, if every value is a plain number or missing; else None."""
