@@ -64,6 +64,7 @@ def test_what_out_stores_repeats_the_run(cli, file, tmp_path):
         "steps",
     ]
     again = qdca.factor(qdca.read(**stored["source"]), **{name: stored[name] for name in names})
+    stored["unexplained"] = np.load(tmp_path / "o" / "unexplained.npy").tolist()
     assert again.summary().items() <= stored.items()
     assert (stored["format"], stored["version"]) == ("qdca-result", 2)
     assert stored["versions"]["numpy"] == np.__version__
