@@ -15,14 +15,6 @@ LARGEST, SMALLEST = 1e75, 1e-75
 _BRIGHTEST = 0.99
 
 
-class RankTooHighError(InputError):
-    """Fewer anchors than were asked for, `sufficient` of them, reproduce the data exactly."""
-
-    def __init__(self, message: str, sufficient: int = 0) -> None:
-        super().__init__(message)
-        self.sufficient = sufficient
-
-
 @dataclass(frozen=True, eq=False)
 class RowSizes:
     sums: Array

@@ -9,7 +9,7 @@ import numpy as np
 from qdca_core.anchoring.geometry import EXACT
 from qdca_core.anchoring.operator import Operator
 from qdca_core.anchoring.problem import Problem
-from qdca_core.anchoring.rows import Rows, squared_norms
+from qdca_core.anchoring.rows import Rows
 from qdca_core.anchoring.search import Anchoring
 from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.anchoring.weights import Fit
@@ -102,5 +102,4 @@ def _error_floor(rows: Rows, rank: int, error: float) -> float:
         return 0.0
     operator = Operator.uncentred(rows, np.ones(rows.shape[0]))
     values = operator.leading_vectors(rank, passes=_FLOOR_PASSES)[0]
-    total = sum(squared_norms(block).sum() for _, block in rows.blocks())
-    return min(float(np.sqrt(max(1 - values @ values / total, 0))), error)
+    return min(float(np.sqrt(max(1 - values @ values / rows.squared_norm(), 0))), error)

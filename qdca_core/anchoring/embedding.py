@@ -27,8 +27,8 @@ class Structure:
     """(d,) the standard deviation of the noise in each coordinate."""
     exact: bool = False
     """Every row lies in the span of the coordinates, to rounding error."""
-    spanned: bool = False
-    """Every row lies in the span of r - 1 components but for noise, so that none is an outlier."""
+    no_outliers: bool = False
+    """Every row lies in the span of r - 1 components but for noise."""
     bulk_rank: int | None = None
     """The anchors that most rows need, at most r. None unless only noise lies beyond those."""
     outlier_threshold: float = math.inf
@@ -58,21 +58,11 @@ class Embedding:
         self.off_bulk = np.zeros(len(self._live), bool)
         """(n,) True for a row that lies further from the bulk's span than noise explains."""
         leading = np.arange(min(rank - 1, len(self._variances)))
-        if ((distances := self._distances(leading)) * self._inverse_norms).max() <= EXACT:
+        distances = self._distances(leading)
+        if (distances * self._inverse_norms).max() <= EXACT:
             self._embed_exact(leading, distances)
-            return
-        count, _ = self._over_noise(np.arange(len(self._variances)))
-        spanned = count == rank - 1 > 0
-        localised = np.array([_is_localised(column[self._live]) for column in self._scores.T])
-        if spanned and self._variances[rank - 2] > STEEP_GAP**2 * self._variances[rank - 1]:
-            localised[: rank - 1] = False
-        spread = np.flatnonzero(~localised)
-        count, edge = self._over_noise(spread)
-        if count is None:
-            self._embed_leading(localised)
         else:
-            self._embed_bulk(spread[:count], np.flatnonzero(localised), edge)
-        self.structure = replace(self.structure, spanned=spanned)
+            self._embed_noisy()
 
     def central_row(self, rows: Array) -> int:
         """The one of `rows` nearest to their mean, its own noise counted."""
@@ -88,10 +78,8 @@ class Embedding:
     def _over_noise(self, components: Array) -> tuple[int | None, float]:
         """How many of these components precede the noise, and the variance that it stays under."""
         n, left_out = int(self._live.sum()), len(self._variances) - len(components)
-        size, variances = (
-            np.median(self._inverse_norms[self._live]) ** 2,
-            self._variances[components],
-        )
+        size = np.median(self._inverse_norms[self._live]) ** 2
+        variances = self._variances[components]
         count, edge = components_over_noise(
             variances * size,
             (variances.sum() + self._off_span.sum() / n) * size,
@@ -108,6 +96,22 @@ class Embedding:
             self.coordinates, noise = np.zeros((len(distances), 1)), np.zeros(1)
         self.structure = Structure(noise, exact=True)
         self._scores, self._off_span = self.coordinates, np.zeros(len(distances))
+
+    def _embed_noisy(self) -> None:
+        """By the bulk's components if only noise follows them, and otherwise by the leading."""
+        rank = self._rank
+        count, _ = self._over_noise(np.arange(len(self._variances)))
+        no_outliers = count == rank - 1 > 0
+        localised = np.array([_is_localised(column[self._live]) for column in self._scores.T])
+        if no_outliers and self._variances[rank - 2] > STEEP_GAP**2 * self._variances[rank - 1]:
+            localised[: rank - 1] = False  # so far over the noise, they are materials
+        spread = np.flatnonzero(~localised)
+        count, edge = self._over_noise(spread)
+        if count is None:
+            self._embed_leading(localised)
+        else:
+            self._embed_bulk(spread[:count], np.flatnonzero(localised), edge)
+        self.structure = replace(self.structure, no_outliers=no_outliers)
 
     def _embed_leading(self, localised: Array) -> None:
         """r - 1 components, not counting any that outliers may have made."""

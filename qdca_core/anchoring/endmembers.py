@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from qdca_core.anchoring.nnls import fit_products, nnls
-from qdca_core.anchoring.rank import BalancedRows, without_empty_columns
+from qdca_core.anchoring.rank import BalancedRows
 from qdca_core.anchoring.rows import Matrix, Rows, dense, reciprocal, squared_norms
 from qdca_core.ir import Array
 from qdca_core.options import Refine
@@ -29,17 +29,17 @@ def refine_anchors(
     values: Matrix, anchors: Array, refine: Refine, usable: Array | None = None
 ) -> Array:
     """(r, m) endmembers in the anchors' order. The rows are read in blocks."""
-    rows, columns = without_empty_columns(values, usable)
+    rows = Rows(values, usable, compact=True)
     refined = np.array(dense(rows[anchors]))
     if refine == "average":
         refined = _averaged(rows, refined)
     elif refine == "als":
         refined = _alternated(rows, refined)
-    if isinstance(columns, slice):
+    if rows.columns is None:
         return refined
     # Zeros that are never written take no memory, which counts among millions of columns.
     endmembers, (owners, places) = np.zeros((len(anchors), values.shape[1])), refined.nonzero()
-    endmembers[owners, columns[places]] = refined[owners, places]
+    endmembers[owners, rows.columns[places]] = refined[owners, places]
     return endmembers
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from qdca_core.anchoring.checks import require_finite
 from qdca_core.anchoring.nnls import nnls
-from qdca_core.anchoring.rank import without_empty_columns
 from qdca_core.anchoring.rows import Matrix, Rows, dense, reciprocal, squared_norms
 from qdca_core.ir import Array
 from qdca_core.options import Convention
@@ -24,7 +23,8 @@ class _InnerProducts:
     """
 
     def __init__(self, values: Matrix, endmembers: Array, usable: Array | None) -> None:
-        self._rows, columns = without_empty_columns(values, usable)
+        self._rows = Rows(values, usable, compact=True)
+        columns = slice(None) if self._rows.columns is None else self._rows.columns
         self._known = ~np.isnan(endmembers[0, columns])
         self._endmembers = endmembers[:, columns][:, self._known]
         used = np.nan_to_num(endmembers[:, endmembers.any(axis=0)])
@@ -35,7 +35,7 @@ class _InnerProducts:
         for part, whole in self._rows.blocks():
             block = whole if self._known.all() else whole[:, np.flatnonzero(self._known)]
             squares = squared_norms(block)
-            require_finite(whole, squares, part.start)
+            require_finite(whole, squares, part.start, self._rows.columns)
             yield part, block @ self._endmembers.T, squares
 
 

@@ -12,7 +12,7 @@ from qdca_core.anchoring.operator import Operator
 from qdca_core.anchoring.rows import Rows, scaled, squared_norms
 from qdca_core.ir import Array
 
-_SURVEYED_ROWS = 1024
+_SAMPLED_ROWS = 1024
 _TOLERATED_NOISE = 0.03  # relative to a row
 _CLEARLY_PRESENT = 1e-5  # a singular value, relative to the largest
 _NOISE_EDGE = 1.5  # times the largest singular value of even noise; real noise is uneven
@@ -32,15 +32,14 @@ class NoiseEstimate:
     @classmethod
     def of(cls, rows: Rows, sizes: RowSizes, rank: int) -> Self:
         live = np.flatnonzero(sizes.masses)
-        count = min(_SURVEYED_ROWS, max(rows.block_size, 4 * rank))
+        count = min(_SAMPLED_ROWS, max(rows.block_size, 4 * rank))
         indices = live[:: -(-len(live) // count)]
         norms, masses = sizes.norms[indices], sizes.masses[indices]
         # Bright rows set the dimensions, but no row is so faint that rounding would lose it.
         lengths = np.clip(norms / np.quantile(norms, 0.9), 0.01, 1)
         block = scaled(rows[indices], lengths / norms)
-        values, vectors = Operator.uncentred(Rows(block), np.ones(len(indices))).leading_vectors(
-            rank
-        )
+        operator = Operator.uncentred(Rows(block), np.ones(len(indices)))
+        values, vectors = operator.leading_vectors(rank)
         noise = np.sqrt(np.maximum(1 - squared_norms(block @ vectors) / lengths**2, 0))
         faint, floor = masses <= np.quantile(masses, 0.25), 0.0
         if np.median(noise[faint]) > _TOLERATED_NOISE / 10:
@@ -67,7 +66,8 @@ def components_over_noise(
         if count and before > STEEP_GAP**2 * first:
             edge = max(edge, _GAP * first)  # noise may be uneven or correlated
         gap = _GAP if fewer >= 3 else STEEP_GAP
-        if before > gap**2 * first if count else fewer >= 3:
+        follows_gap = before > gap**2 * first if count else fewer >= 3
+        if follows_gap:
             return (count if first < edge and left < _LOUDEST_NOISE**2 else None), edge
     return None, math.inf
 

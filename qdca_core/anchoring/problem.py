@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qdca_core.anchoring.checks import RankTooHighError, RowSizes, measure
+from qdca_core.anchoring.checks import RowSizes, measure
 from qdca_core.anchoring.embedding import Embedding
 from qdca_core.anchoring.geometry import extreme_rows
 from qdca_core.anchoring.noise import NoiseEstimate
@@ -98,15 +98,14 @@ def prepare(values: Matrix, rank: int, usable: Array | None = None) -> Problem:
     problem = Problem(rows, measure(rows), rank)
     live = len(problem.live)
     if rank > live > _FEW_ROWS:
-        raise RankTooHighError(
+        raise InputError(
             f"rank {rank} is more than the {live} non-zero rows, and anchors are rows: at most "
-            f"{live} anchors suffice. If the columns are the candidates, transpose the matrix",
-            live,
+            f"{live} anchors suffice. If the columns are the candidates, transpose the matrix"
         )
     needed = (problem if rank <= live else replace(problem, rank=live)).anchors_needed()
     if needed < rank:
         suffice = "1 anchor suffices" if needed == 1 else f"{needed} anchors suffice"
-        raise RankTooHighError(
-            f"rank {rank} is more than the data need: {suffice} to reproduce every row", needed
+        raise InputError(
+            f"rank {rank} is more than the data need: {suffice} to reproduce every row"
         )
     return problem

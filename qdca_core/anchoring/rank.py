@@ -3,19 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.sparse
 
 from qdca_core.anchoring.checks import require_finite
 from qdca_core.anchoring.operator import Operator
-from qdca_core.anchoring.rows import (
-    Matrix,
-    Rows,
-    dense,
-    is_sparse,
-    reciprocal,
-    scaled,
-    squared_norms,
-)
+from qdca_core.anchoring.rows import Matrix, Rows, dense, reciprocal, scaled, squared_norms
 from qdca_core.errors import InputError
 from qdca_core.ir import Array
 
@@ -66,7 +57,7 @@ class BalancedRows:
         squares = np.empty(rows.shape[0])
         for part, block in rows.blocks():
             squares[part] = squared_norms(block)
-            require_finite(block, squares[part], part.start)
+            require_finite(block, squares[part], part.start, rows.columns)
         return cls(rows, squares)
 
     @property
@@ -80,16 +71,6 @@ class BalancedRows:
             balanced = scaled(block, factors[part])
             gram += dense(balanced.T @ balanced)
         return gram
-
-
-def without_empty_columns(values: Matrix, usable: Array | None) -> tuple[Rows, Array | slice]:
-    """The rows of a sparse matrix in its occupied columns, and those; a dense one stays whole."""
-    if not is_sparse(values):
-        return Rows(values, usable), slice(None)
-    csr = scipy.sparse.csr_array(values)
-    columns, places = np.unique(csr.indices, return_inverse=True)
-    narrow = scipy.sparse.csr_array((csr.data, places, csr.indptr), (csr.shape[0], len(columns)))
-    return Rows(narrow, usable), columns
 
 
 def settle_rank(

@@ -104,6 +104,10 @@ class Rows:
         data = np.where(np.repeat(usable, np.diff(block.indptr)), block.data, 0)
         return scipy.sparse.csr_array((data, block.indices, block.indptr), block.shape)
 
+    def squared_norm(self) -> float:
+        """The squared Frobenius norm."""
+        return float(sum(squared_norms(block).sum() for _, block in self.blocks()))
+
     def blocks(self, stride: int = 1) -> Iterator[tuple[slice, Matrix]]:
         for start in range(0, self.shape[0], stride * self.block_size):
             part = slice(start, min(start + self.block_size, self.shape[0]))

@@ -67,7 +67,7 @@ def find_anchors(
         anchors=np.sort(anchors),
         verdict=Verdict.STALLED if filled and verdict.converged else verdict,
         notes=tuple(selection.notes),
-        shots=runner.shots,
+        shots=int(runner.shots),
         kept=round(runner.kept),
         circuits=runner.circuits,
         rows_checked=oracle.rows_checked,

@@ -25,31 +25,35 @@ class SwapForecast:
         without: Array,
     ) -> None:
         self._products, self._overlaps, self._weights = products, overlaps, weights
+        self._without = _single(without)
         inverse = np.linalg.inv(overlaps[others] + _RIDGE * np.eye(len(others)))
-        mixes, free = overlaps @ inverse, inverse @ products[others]
-        novelty = np.maximum(1 - np.einsum("ij,ij->i", mixes, overlaps), _RIDGE)[:, None]
-        self._free, self._without = free, _single(without)
-        self._off_span = _single(squares - np.einsum("ij,ij->j", free, products[others]))
-        self._mixes, self._novelty = _single(mixes), _single(novelty)
-        self._costs = _single(1 / (np.diag(inverse) + mixes**2 / novelty))
+        # Least squares on `others`, with signs free: the weights, and squared distances left.
+        self._row_weights, mixes = inverse @ products[others], overlaps @ inverse
+        explained = np.einsum("ij,ij->j", self._row_weights, products[others])
+        off_span = np.maximum(1 - np.einsum("ij,ij->i", mixes, overlaps), _RIDGE)[:, None]
+        self._rows_off_span = _single(squares - explained)
+        self._candidate_weights, self._off_span = _single(mixes), _single(off_span)
+        # Holding a weight w at zero adds w^2 times this to a squared distance.
+        self._costs = _single(1 / (np.diag(inverse) + mixes**2 / off_span))
 
     def lower_bounds(self, candidates: Array) -> Array:
         """These let the other anchors' weights go negative."""
-        pull = self._pull(candidates, self._weights.T)
-        bounds: Array = np.maximum(self._without - pull * pull / self._novelty[candidates], 0)
+        along = self._along_residuals(candidates, self._weights.T)
+        bounds: Array = np.maximum(self._without - along * along / self._off_span[candidates], 0)
         return bounds
 
     def estimates(self, candidates: Array) -> Array:
         """The least-squares error, plus what each negative weight would cost on its own."""
-        pull = self._pull(candidates, self._free)
-        taken = pull / self._novelty[candidates]
-        estimates = self._off_span - taken * pull
-        for k, free in enumerate(_single(self._free)):
-            shortfall = np.maximum(taken * self._mixes[candidates, k, None] - free, 0)
-            estimates += shortfall * shortfall * self._costs[candidates, k, None]
+        along = self._along_residuals(candidates, self._row_weights)
+        new_weights = along / self._off_span[candidates]
+        estimates = self._rows_off_span - new_weights * along
+        for k, weights in enumerate(_single(self._row_weights)):
+            replaced = new_weights * self._candidate_weights[candidates, k, None]
+            negative = np.maximum(replaced - weights, 0)
+            estimates += negative * negative * self._costs[candidates, k, None]
         return np.minimum(np.maximum(estimates, self.lower_bounds(candidates)), self._without)
 
-    def _pull(self, candidates: Array, weights: Array) -> Array:
+    def _along_residuals(self, candidates: Array, weights: Array) -> Array:
         """Each candidate's product with each residual that `weights` leave, if positive."""
         products = self._products[candidates] - self._overlaps[candidates] @ weights
         return np.maximum(_single(products), 0)

@@ -10,9 +10,9 @@ from qdca_core.anchoring.swap_forecast import SwapForecast
 from qdca_core.ir import Array
 
 _TRIMMED = 0.01  # of the scoring rows: the worst fitted are ignored, as possible outliers
-_MOST_RANKED = 8000  # divided by the rank
-_SHORTLIST = 4
-_LEAST_GAIN = 2e-3
+_MOST_RANKED = 8000  # over the rank: the candidates whose error is estimated for one slot
+_SHORTLIST = 4  # of those, the ones that get a true NNLS fit
+_LEAST_GAIN = 2e-3  # of the squared error, for a swap to be made
 _MOST_PASSES = 6
 _AT_ONCE = 128  # candidates whose distances fit in the processor's cache
 _WEAKEST_TRIED = 8  # anchors that any candidate may replace; the others, only a similar one
@@ -40,7 +40,7 @@ class SwapSearch:
         self._products = np.vstack([self._products, new])
         self._cosines.clear()
 
-    def add_witness(self, candidate: int, weight: float) -> None:
+    def add_scoring_row(self, candidate: int, weight: float) -> None:
         """Score this candidate too. It is never trimmed."""
         row = self._points[[candidate]] * np.sqrt(weight)
         self._rows, self._squares = stacked([self._rows, row]), np.r_[self._squares, weight]
@@ -51,11 +51,11 @@ class SwapSearch:
     def error(self, anchors: list[int]) -> float:
         return float(np.sqrt(self._total(self._fit(anchors)[1]) / self._squares.sum()))
 
-    def untrimmed(self, anchors: list[int]) -> float:
+    def untrimmed_total(self, anchors: list[int]) -> float:
         return float(self._fit(anchors)[1].sum())
 
-    def sines(self, anchors: list[int]) -> Array:
-        """The squared sine of each of the scoring rows first given."""
+    def squared_sines(self, anchors: list[int]) -> Array:
+        """The squared sine of each random scoring row."""
         sines: Array = self._fit(anchors)[1] / self._squares
         return sines[: self._random_count]
 
@@ -63,30 +63,32 @@ class SwapSearch:
         """Swap candidates in, one slot at a time, until no swap lowers the error."""
         weights, distances = self._fit(anchors)
         self._support = dict(zip(anchors, weights.T > 0, strict=True))
-        anchors, best, idle = list(anchors), self._total(distances), 0
+        anchors, best, slots_unchanged = list(anchors), self._total(distances), 0
         slots = self._slots_worth_trying(anchors, weights)
         for turn in range(_MOST_PASSES * len(slots)):
             slot, needed = slots[turn % len(slots)], best * (1 - _LEAST_GAIN)
             others = anchors[:slot] + anchors[slot + 1 :]
-            idle += 1
+            slots_unchanged += 1
             for candidate in self._shortlist(others, anchors[slot], needed):
                 weights, distances = self._fit(trial := [*others, candidate])
                 if (total := self._total(distances)) < needed:
                     self._support = dict(zip(trial, weights.T > 0, strict=True))
-                    anchors[slot], best, needed, idle = candidate, total, total, 1
-            if idle == len(slots):
+                    anchors[slot], slots_unchanged = candidate, 1
+                    best = needed = total
+            if slots_unchanged == len(slots):
                 break
         return anchors
 
     def _slots_worth_trying(self, anchors: list[int], weights: Array) -> list[int]:
+        """The anchors that explain least, and those that have a similar candidate."""
         if len(anchors) <= _WEAKEST_TRIED:
             return list(range(len(anchors)))
         overlaps = self._overlaps(anchors)
         inverse = np.linalg.pinv(overlaps[anchors], hermitian=True)
-        similar = (overlaps @ inverse > _SIMILAR).sum(axis=0) > 1
+        tried = (overlaps @ inverse > _SIMILAR).sum(axis=0) > 1
         usefulness = (weights**2).sum(axis=0) / np.diag(inverse)
-        similar[np.argsort(usefulness)[: max(1, _WEAKEST_TRIED**2 // len(anchors))]] = True
-        return [int(slot) for slot in np.flatnonzero(similar)]
+        tried[np.argsort(usefulness)[: max(1, _WEAKEST_TRIED**2 // len(anchors))]] = True
+        return [int(slot) for slot in np.flatnonzero(tried)]
 
     def _fit(self, anchors: list[int]) -> tuple[Array, Array]:
         """The scoring rows' weights on `anchors`, and their weighted squared sines."""
@@ -109,8 +111,8 @@ class SwapSearch:
         total: Array = distances.sum(axis=-1)
         if trimmed := int(_TRIMMED * self._random_count):
             random = np.partition(distances[..., : self._random_count], -trimmed, axis=-1)
-            witnesses = distances[..., self._random_count :]
-            total = random[..., :-trimmed].sum(axis=-1) + witnesses.sum(axis=-1)
+            added = distances[..., self._random_count :]
+            total = random[..., :-trimmed].sum(axis=-1) + added.sum(axis=-1)
         return total
 
     def _shortlist(self, others: list[int], current: int, needed: Array) -> list[int]:

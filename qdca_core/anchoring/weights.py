@@ -47,8 +47,3 @@ def fit_weights(values: Matrix, basis: Matrix, usable: Array | None = None) -> t
         raise InputError(f"the data have {rows.shape[1]} columns; the basis is {basis.shape}")
     fit = fit_rows(rows, basis)
     return fit.weights, fit.error
-
-
-def frobenius_norm(values: Matrix) -> float:
-    """|X|, by which `fit_weights` divides its error."""
-    return float(np.sqrt(sum(squared_norms(block).sum() for _, block in Rows(values).blocks())))

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 
 from qdca_core import anchoring
-from qdca_core.anchoring.rank import BalancedRows
 from qdca_core.anchoring.rows import Rows
 from qdca_core.api.factor import factor
 from qdca_core.api.result import Result
@@ -97,7 +96,7 @@ class QDCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         self.anchors_ = result.anchors
         self.components_ = result.basis.astype(_float_type(values))
         self.n_components_ = self._n_features_out = len(result.anchors)
-        self.reconstruction_err_ = result.error * _norm(dataset)
+        self.reconstruction_err_ = result.error * Rows(values, dataset.usable).squared_norm() ** 0.5
         self.converged_, self.shots_ = result.converged, result.shots
         self.notes_ = list(result.notes)
         if not result.converged:
@@ -155,10 +154,6 @@ class QDCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  #
         tags.input_tags.positive_only = tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _norm(dataset: Dataset) -> float:
-    return float(np.sqrt(BalancedRows.of(Rows(dataset.values, dataset.usable)).squares.sum()))
 
 
 def _float_type(values: Any) -> type[np.floating[Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from qdca_core import anchoring
 from qdca_core.anchoring.rank import settle_rank
+from qdca_core.anchoring.rows import dense
 from qdca_core.api.result import Result
 from qdca_core.backends.registry import BackendLike, load_backend
 from qdca_core.execution import open_run
@@ -79,13 +80,11 @@ def factor(
             progress=progress,
         )
         anchors = np.asarray(found.anchors, np.intp)
-        rows = values[anchors]
-        basis = np.asarray(rows) if isinstance(rows, np.ndarray) else rows.toarray()
         diagnosis = anchoring.Diagnosis(problem, found)
         budget = None if max_shots is None else int(max_shots)
         result = Result(
             anchors=anchors,
-            basis=basis,
+            basis=np.asarray(dense(values[anchors])),
             weights=diagnosis.fit.weights,
             error=diagnosis.fit.error,
             error_floor=diagnosis.deferred_floor(),
@@ -94,13 +93,13 @@ def factor(
             converged=diagnosis.verdict.converged,
             verdict=diagnosis.verdict.value,
             notes=diagnosis.notes(),
-            shots=int(found.shots),
-            kept=round(found.kept),
-            circuits=int(found.circuits),
+            shots=found.shots,
+            kept=found.kept,
+            circuits=found.circuits,
             qubits=runner.qubits,
             price_usd=round(runner.price_usd, 6),
-            rows_checked=int(found.rows_checked),
-            filled=int(found.filled),
+            rows_checked=found.rows_checked,
+            filled=found.filled,
             seed=runner.seed,
             settings=Settings(loaded.name, strategy, budget, chosen, loaded.packages),
             dataset=dataset,

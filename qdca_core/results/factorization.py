@@ -71,7 +71,7 @@ class Factorization(printing.Printed):
     error: float
     """|X - weights @ basis| / |X|, in the Frobenius norm."""
     converged: bool
-    """False if the budget ran out before the evidence settled the anchors."""
+    """Whether the anchors are settled; `verdict` says by which rule, or why not."""
     shots: int
     """All shots, rejected ones included."""
     kept: int
@@ -203,7 +203,7 @@ class Factorization(printing.Printed):
         )
 
     @property
-    def _spread(self) -> tuple[float | None, float | None]:
+    def _median_and_largest_residual(self) -> tuple[float | None, float | None]:
         """The median and the largest residual among the rows with data."""
         if self.residuals is None:
             return None, None
@@ -216,13 +216,15 @@ class Factorization(printing.Printed):
 
     def summary(self) -> dict[str, object]:
         """The anchors, the scalar fields and what was taken as data, as plain values for JSON."""
+        median, largest = self._median_and_largest_residual
         return {
             "anchors": self.anchors.tolist(),
             "labels": self.labels,
             "rank": len(self.anchors),
             "rank_is_clear": self.rank_choice.clear if self.rank_choice else None,
             **{name: getattr(self, name) for name in SCALARS},
-            **dict(zip(("median_residual", "largest_residual"), self._spread, strict=True)),
+            "median_residual": median,
+            "largest_residual": largest,
             "unexplained": None if self.unexplained is None else self.unexplained.tolist(),
             "notes": list(self.notes),
             "backend": self.settings.backend,
@@ -241,7 +243,7 @@ class Factorization(printing.Printed):
             converged += f"; the samples named too few rows, so {self.filled} are placeholders"
         width = f" of up to {self.qubits} qubits" if self.qubits else ""
         residuals = unexplained = ""
-        median, largest = self._spread
+        median, largest = self._median_and_largest_residual
         if median is not None and largest is not None:
             residuals = f"median {printing.percent(median)}, largest {printing.percent(largest)}"
             if count := len(self.unexplained):
