@@ -41,6 +41,13 @@ def _count(value: object, parse: Callable[[object], int]) -> int:
     raise ValueError("must be a whole number of at least 1")
 
 
+def _tile_rows(value: object, parse: Callable[[object], object]) -> object:
+    with suppress(ValidationError):
+        if not isinstance(rows := parse(value), int) or rows >= 2:
+            return rows
+    raise ValueError("must be a whole number of at least 2, or 'all'")
+
+
 Count: TypeAlias = Annotated[int, WrapValidator(_count)]
 
 
@@ -132,14 +139,8 @@ class SearchOptions(Options):
 
     model_config = ConfigDict(title="Circuit")
 
-    tile_rows: Count | Literal["all"] | None = None
+    tile_rows: Annotated[int | Literal["all"] | None, WrapValidator(_tile_rows)] = None
     """Rows per circuit, or all for one circuit. By default what suits the backend and the rank."""
-
-    @model_validator(mode="after")
-    def _can_rank(self) -> Self:
-        if self.tile_rows == 1:
-            raise InputError("tile_rows must be at least 2, or 'all'")
-        return self
 
 
 class MitigationOptions(Options):

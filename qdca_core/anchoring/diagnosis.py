@@ -19,6 +19,7 @@ _UNEXPLAINED = 5  # times the median residual
 _LEAST_UNEXPLAINED = 0.01
 # A fit is poor if it explains under half of what the best does, or errs by this much more.
 _POOR_SHARE, _POOR_EXCESS = 0.5, 0.2
+_HIGH_FLOOR = 0.5**0.5  # the error of a fit that explains half of the squared norm
 _FLOOR_PASSES = 3
 
 _ADVICE = {
@@ -33,10 +34,7 @@ _ADVICE = {
         "The spending cap stopped the run, and these anchors are the best so far. The same command "
         "with a higher max_cost resumes it."
     ),
-    Verdict.STALLED: (
-        "The samples stopped naming better rows, and these anchors are the best so far. Try taller "
-        "tiles (--tile-rows), or check the backend with qdca-conformance."
-    ),
+    Verdict.STALLED: "The search stopped finding better rows; these anchors are the best so far.",
 }
 
 
@@ -76,24 +74,51 @@ class Diagnosis:
         return Verdict.POOR_FIT if poor else self.found.verdict
 
     def notes(self) -> list[str]:
-        notes = list(self.found.notes)
-        if self.verdict is Verdict.POOR_FIT:
-            notes.append(
-                f"The anchors explain {1 - self.fit.error**2:.1%} of the squared norm, and the "
-                f"best rank-{self.problem.rank} fit explains {1 - self.error_floor**2:.1%}, so "
-                "these rows are far from separable. Try the transposed matrix (--transpose), a "
-                "higher rank, dropping any unexplained rows, or --refine als, which needs no pure "
-                "rows."
+        notes = [self._verdict_note(), *self.found.notes, self._rank_note(), self._rows_note()]
+        return [note for note in notes if note]
+
+    def _verdict_note(self) -> str | None:
+        if self.verdict is not Verdict.POOR_FIT:
+            return _ADVICE.get(self.verdict)
+        shortfall = (
+            f"The anchors explain {1 - self.fit.error**2:.1%} of the squared norm, and the best "
+            f"rank-{self.problem.rank} fit explains {1 - self.error_floor**2:.1%}"
+        )
+        if self.found.verdict is Verdict.VOTED:
+            return f"{shortfall}. Votes ignore the fit; try the default strategy."
+        return (
+            f"{shortfall}, so these rows are far from separable. Try the transposed matrix "
+            "(--transpose), a higher rank, dropping any unexplained rows, or --refine als, which "
+            "needs no pure rows."
+        )
+
+    def _rank_note(self) -> str | None:
+        """A run converges if its anchors are near the best fit, even where that is poor."""
+        if (
+            self.verdict.converged
+            and self.fit.error > _HIGH_FLOOR
+            and self.error_floor > _HIGH_FLOOR
+        ):
+            return (
+                f"Even the best rank-{self.problem.rank} fit explains only "
+                f"{1 - self.error_floor**2:.1%} of the squared norm: the data are mostly noise, or "
+                "need a higher rank."
             )
-        elif self.verdict in _ADVICE:
-            notes.append(_ADVICE[self.verdict])
-        if count := len(self.unexplained):
-            notes.append(
-                f"{count:,} of the rows {'is' if count == 1 else 'are'} explained far worse than "
-                "the rest, and `unexplained` lists them. They may be outliers, faint rows that are "
-                "mostly noise, or a material that needs a higher rank."
-            )
-        return notes
+        return None
+
+    def _rows_note(self) -> str | None:
+        if not (count := len(self.unexplained)):
+            return None
+        causes = (
+            "Such a row may be an outlier, faint and mostly noise, or a material that needs a "
+            "higher rank."
+            if self.found.converged and self.found.verdict is not Verdict.VOTED
+            else "The search may have missed an anchor."
+        )
+        return (
+            f"{count:,} of the rows {'is' if count == 1 else 'are'} explained far worse than the "
+            f"rest; see `unexplained`. {causes}"
+        )
 
 
 def _error_floor(rows: Rows, rank: int, error: float) -> float:

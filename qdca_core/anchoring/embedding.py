@@ -37,6 +37,11 @@ class Structure:
     """The spectrum falls steeply before r - 1 components, and not just after them."""
 
     @property
+    def dimensions(self) -> int:
+        """d, the number of coordinates. It takes d + 1 corners to span them."""
+        return len(self.noise)
+
+    @property
     def tolerance(self) -> float:
         """How far noise may move a row, in coordinates."""
         return _NOISE_SIGMAS * float(self.noise.max())

@@ -10,6 +10,7 @@ from qdca_core.anchoring.rank import settle_rank
 from qdca_core.anchoring.rows import dense
 from qdca_core.api.result import Result
 from qdca_core.backends.registry import BackendLike, load_backend
+from qdca_core.errors import InputError
 from qdca_core.execution import open_run
 from qdca_core.io import as_dataset
 from qdca_core.options import (
@@ -54,6 +55,9 @@ def factor(
         **options: Those that `DivideOptions`, `SearchOptions` and `EndmemberOptions` list, and
             `mitigate`.
     """
+    for name, function in (("progress", progress), ("deliver", deliver)):
+        if function is not None and not callable(function):  # else found once shots are paid for
+            raise InputError(f"{name} must be a function, not {function!r}")
     chosen = resolved(options, *FACTOR_OPTIONS)
     circuit, mitigation = DivideOptions.among(options), MitigationOptions.among(options)
     search = SearchOptions.among(options)

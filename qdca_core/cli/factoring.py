@@ -98,7 +98,7 @@ def exit_unless_converged(result: "Result") -> None:
 
     if not result.converged:
         lines = [
-            f"qdca: not converged after {result.shots:,} shots; these are the best anchors so far.",
+            f"qdca: not converged ({result.verdict}).",
             *(in_words(note) for note in result.notes if note not in result.dataset.notes),
         ]
         print(" ".join(lines), file=sys.stderr)

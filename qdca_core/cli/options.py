@@ -7,7 +7,7 @@ from typer import BadParameter, Option
 
 
 def _rank(text: str) -> int | str:
-    if text != "auto" and not text.lstrip("-").isdecimal():
+    if text != "auto" and not text.removeprefix("-").isdecimal():
         raise BadParameter(f"{text!r} is not a whole number or 'auto'")
     return text if text == "auto" else int(text)
 

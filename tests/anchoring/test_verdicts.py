@@ -6,6 +6,7 @@ import scipy.io
 
 import qdca_core as qdca
 from qdca_core.anchoring.synthetic import separable
+from qdca_core.api.scene import demo_scene
 from tests.anchoring import mixtures, scenes
 
 
@@ -56,6 +57,46 @@ def test_an_excess_rank_is_said_and_costs_little(noise, rank):
     assert (right.verdict, excess.verdict) == ("stable", "excess-rank")
     assert "Try rank 4" in excess.notes[0]
     assert excess.shots <= 10 * right.shots
+
+
+@pytest.mark.parametrize("rank", [8, 9])
+def test_an_excess_rank_is_said_where_it_spans_every_column(rank):
+    result = qdca.factor(separable(500, 8, 3, 0, noise=0.01)[0], rank, seed=0)
+    assert result.verdict == "excess-rank"
+    assert "Try rank 3" in result.notes[0]
+
+
+def test_more_anchors_than_dimensions_are_no_excess_while_corners_are_left():
+    turns = np.linspace(0, 2 * np.pi, 100, endpoint=False)
+    ellipse = np.c_[1 + np.cos(turns), 1 + np.sin(turns) / 5, np.ones(100)]
+    result = qdca.factor(ellipse @ np.random.default_rng(0).random((3, 8)), 5, seed=0)
+    assert result.converged
+    assert result.verdict != "excess-rank"
+
+
+def test_data_that_no_fit_of_the_rank_explains_are_said_to_be_so():
+    result = qdca.factor(np.eye(40), 4, seed=0)
+    assert "best rank-4 fit explains only 10.0%" in result.notes[-1]
+
+
+def test_poor_votes_are_not_blamed_on_the_data():
+    matrix = np.random.default_rng(0).random((300, 2))
+    voted = qdca.factor(matrix, 1, strategy="dca", seed=0)
+    assert voted.verdict == "poor-fit"
+    assert "try the default strategy" in voted.notes[0]
+    assert qdca.factor(matrix, 1, seed=0).converged
+
+
+def test_the_paper_says_that_duplicates_never_meet_its_theorem():
+    result = qdca.factor(np.repeat(np.eye(3), 2, axis=0), 3, strategy="paper", seed=0)
+    assert not result.converged
+    assert "27 of the 27 directions" in result.notes[1]
+    assert "tile" not in " ".join(result.notes)
+
+
+def test_rows_that_a_short_run_did_not_reach_are_not_called_outliers():
+    result = qdca.factor(demo_scene()[0], 3, "uniform", max_shots=5000, seed=3)
+    assert "may have missed an anchor" in result.notes[-1]
 
 
 @pytest.mark.parametrize("name", ["Samson", "ratmix3", "liver_kidney"])

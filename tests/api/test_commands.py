@@ -43,7 +43,7 @@ def test_json_is_one_object_with_the_scalar_fields(cli, file):
 def test_a_budget_that_runs_out_is_said_and_exits_1(cli, file, tmp_path):
     done = cli("factor", file, "-r", 3, "--transpose", "--max-shots", 20, "--out", tmp_path / "o")
     assert done.status == 1
-    assert "not converged" in done.err
+    assert done.err.startswith("qdca: not converged (out-of-shots).")
     stored = json.loads((tmp_path / "o" / "run.json").read_text())
     assert not stored["converged"]
     assert stored["shots"] <= 20

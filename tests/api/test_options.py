@@ -89,6 +89,18 @@ def test_options_are_in_the_signature_and_a_misspelt_one_is_named(name):
         function(*arguments, clock_qbits=3)
 
 
+@pytest.mark.parametrize("rows", [0, 1, 2.5, True, "ALL"])
+def test_a_bad_tile_height_is_told_all_that_it_may_be(rows):
+    with pytest.raises(qdca.InputError, match=r"^tile_rows .* at least 2, or 'all', not"):
+        qdca.factor(np.eye(2), 2, tile_rows=rows)
+
+
+@pytest.mark.parametrize("name", ["progress", "deliver"])
+def test_a_callback_that_is_no_function_is_refused(name):
+    with pytest.raises(qdca.InputError, match=f"{name} must be a function, not True"):
+        qdca.factor(np.eye(2), 2, **{name: True})
+
+
 def test_a_field_of_several_types_gets_a_flag():
     class Tiles(Options):
         height: Count | Literal["all"] | None = None

@@ -36,7 +36,7 @@ class _Search:
 
     def __init__(self, oracle: Oracle, rng: np.random.Generator) -> None:
         self._oracle, self._rng, self._structure = oracle, rng, oracle.structure
-        rank, spanning = oracle.rank, len(self._structure.noise) + 1  # d + 1 span d coordinates
+        rank, spanning = oracle.rank, self._structure.dimensions + 1
         # Beside a bulk, outliers may be corners too, and must not displace the bulk's.
         self._most_corners = max(rank, spanning) if self._structure.bulk_rank else rank
         self._least_corners = rank if self._structure.exact else min(spanning, self._most_corners)
@@ -57,7 +57,9 @@ class _Search:
         if by_error and len(self._candidates.rows):
             self._anchors, _ = self._started_scorer().choose()
         rank, notes = self._oracle.rank, []
-        if verdict.converged and self._scorer and (held := self._rank_held(self._scorer)) < rank:
+        if verdict is Verdict.STALLED:
+            notes.append("Try taller tiles (--tile-rows), or run qdca-conformance on the backend.")
+        elif verdict is Verdict.STABLE and (held := self._rank_held()) < rank:
             verdict = Verdict.EXCESS_RANK
             notes.append(
                 f"Rank {rank} is more than the data hold: beyond {held} components there is only "
@@ -152,11 +154,15 @@ class _Search:
         self._scorer = self._scorer or Scorer(self._oracle, self._candidates)
         return self._scorer
 
-    def _rank_held(self, scorer: Scorer) -> int:
+    def _rank_held(self) -> int:
         """The rank at a clear gap in the spectrum, or else the anchors that explain signal."""
-        if self._structure.earlier_gap and (choice := self._oracle.rank_choice()).clear:
-            return choice.rank
-        return self._oracle.rank - scorer.surplus
+        structure = self._structure
+        # With as many anchors as columns, even noise lies in the span and passes for exact.
+        if structure.earlier_gap or structure.exact:
+            choice = self._oracle.rank_choice()
+            if choice.clear and choice.rank <= structure.dimensions:
+                return choice.rank
+        return self._oracle.rank - self._started_scorer().surplus
 
     def _is_certified(self) -> bool:
         possible = self._structure.exact and len(self._anchors) == self._oracle.rank

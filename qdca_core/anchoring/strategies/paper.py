@@ -12,7 +12,7 @@ from qdca_core.anchoring.verdicts import Verdict
 from qdca_core.anchoring.votes import most_voted
 from qdca_core.backends.registry import hookimpl
 
-MOST_ROUNDS = 12
+_MOST_ROUNDS = 12
 _STEEPEST_GROWTH = 100
 
 
@@ -26,7 +26,7 @@ class Paper(Strategy):
         wanted = np.full(len(directions), math.log2(n + m) ** 2 * m)
         winners, spent = np.full(len(directions), -1), np.zeros(len(directions))
         appearances = np.zeros(n)
-        for _ in range(MOST_ROUNDS):
+        for _ in range(_MOST_ROUNDS):
             undecided = np.flatnonzero(wanted)
             # A round replaces the one before, so it is pointless unless it can be larger.
             if not len(undecided) or budget.exhausted or budget.left <= spent[undecided].sum():
@@ -38,12 +38,18 @@ class Paper(Strategy):
                 appearances[ranking.rows] += ranking.counts
                 spent[k], wanted[k] = ranking.shots, _shots_to_decide(ranking)
         anchors = most_voted(winners[winners >= 0], oracle)
-        decided = len(anchors) == oracle.rank and not wanted.any()
         named = np.setdiff1d(np.flatnonzero(appearances), anchors)
         runners_up = named[np.argsort(-appearances[named], kind="stable")]
-        undecided_by = Verdict.OUT_OF_SHOTS if budget.left <= spent.sum() else Verdict.STALLED
-        verdict = Verdict.VOTED if decided else undecided_by
-        return Selection(np.r_[anchors, runners_up][: oracle.rank], verdict)
+        rows = np.r_[anchors, runners_up][: oracle.rank]
+        if wanted.any():
+            note = (
+                f"For {np.count_nonzero(wanted)} of the {len(wanted)} directions no row had the "
+                "lead that Theorem 1 asks for. Among many rows that takes very many shots, and "
+                "among duplicates no number is enough; the default strategy needs no such lead."
+            )
+            verdict = Verdict.OUT_OF_SHOTS if budget.left <= spent.sum() else Verdict.STALLED
+            return Selection(rows, verdict, [note])
+        return Selection(rows, Verdict.VOTED if len(anchors) == oracle.rank else Verdict.STALLED)
 
 
 def paper_directions(rank: int) -> int:
