@@ -34,7 +34,7 @@ _ADVICE = {
         "The spending cap stopped the run, and these anchors are the best so far. The same command "
         "with a higher max_cost resumes it."
     ),
-    Verdict.STALLED: "The search stopped finding better rows; these anchors are the best so far.",
+    Verdict.STALLED: "The search ended with the anchors still in doubt; these are the best so far.",
 }
 
 
@@ -111,7 +111,7 @@ class Diagnosis:
             return None
         causes = (
             "Such a row may be an outlier, faint and mostly noise, or a material that needs a "
-            "higher rank."
+            "higher rank. Many of them may mean that no row is pure: try --refine als."
             if self.found.converged and self.found.verdict is not Verdict.VOTED
             else "The search may have missed an anchor."
         )

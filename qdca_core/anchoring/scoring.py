@@ -40,6 +40,8 @@ class Scorer:
         self.bulk_anchors: list[int] = []
         self.surplus = 0
         """How many of the last choice's anchors explain nothing but noise."""
+        self.noise_limit = _ANCHOR_NOISE * self._structure.outlier_threshold
+        """The weighted residual that noise alone stays under."""
         self.residual_limit = math.inf
         """A row with a larger weighted residual has a better claim to a spare anchor."""
 
@@ -66,8 +68,7 @@ class Scorer:
 
     def _with_spare_anchors(self) -> list[int]:
         """The bulk's anchors, and then the worst-explained candidates."""
-        rank, bulk = self._oracle.rank, self.bulk_anchors
-        threshold = _ANCHOR_NOISE * self._structure.outlier_threshold
+        rank, bulk, threshold = self._oracle.rank, self.bulk_anchors, self.noise_limit
         anchors, residuals = self._with_worst_explained(bulk, rank)
         off_bulk = self._oracle.off_bulk(self._candidates.rows[anchors[len(bulk) :]])
         # Rows in the bulk's span but outside its cone: it has more anchors than dimensions.

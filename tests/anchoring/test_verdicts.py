@@ -5,6 +5,7 @@ import pytest
 import scipy.io
 
 import qdca_core as qdca
+from qdca_core.anchoring.strategies import adaptive
 from qdca_core.anchoring.synthetic import separable
 from qdca_core.api.scene import demo_scene
 from tests.anchoring import mixtures, scenes
@@ -92,6 +93,17 @@ def test_the_paper_says_that_duplicates_never_meet_its_theorem():
     assert not result.converged
     assert "27 of the 27 directions" in result.notes[1]
     assert "tile" not in " ".join(result.notes)
+
+
+def test_random_samples_do_not_pass_for_stable_while_a_purer_row_is_unread():
+    result = qdca.factor(separable(20_000, 20, 6, 0, noise=0.003)[0], 6, "uniform", seed=0)
+    assert result.error < 1.5 * result.error_floor or not result.converged
+
+
+def test_a_search_that_ends_while_its_error_still_falls_is_not_stable(monkeypatch):
+    monkeypatch.setattr(adaptive, "_MOST_SWAP_STEPS", 0)
+    matrix = mixtures.varying_scene(np.random.default_rng(0), n=2000).matrix
+    assert qdca.factor(matrix, 4, seed=0).verdict == "stalled"
 
 
 def test_rows_that_a_short_run_did_not_reach_are_not_called_outliers():

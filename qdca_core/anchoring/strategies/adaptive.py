@@ -118,8 +118,9 @@ class _Search:
             stepped = not stable and self._step_around(scorer.bulk_anchors)
             if not (stepped or self._step_outward(self._reads_for_swaps)):
                 break
-        self._anchors, _ = scorer.choose()
-        return Verdict.STABLE if self._is_complete() else Verdict.STALLED
+        self._anchors, change = scorer.choose()
+        stable = change < _STABLE_CHANGE and self._is_complete()
+        return Verdict.STABLE if stable else Verdict.STALLED
 
     def _step_outward(self, reads: int) -> bool:
         corners = self._corners() if self._scorer else self._anchors
@@ -169,10 +170,15 @@ class _Search:
         return possible and self._oracle.explains_all_rows(self._anchor_rows, EXACT)
 
     def _is_complete(self) -> bool:
-        """False if anchors are missing, or a spare one would explain a row that none does."""
-        limit = self._started_scorer().residual_limit
+        """False if anchors are missing, or a row that they do not explain should be one."""
         if len(self._anchors) != self._oracle.rank:
             return False
+        scorer = self._started_scorer()
+        limit = scorer.residual_limit
+        # Where no row is an outlier, an unread row beyond the corners is a purer one.
+        if self._structure.no_outliers:
+            corners = self._candidates.rows[self._corners()]
+            limit = scorer.noise_limit if self._oracle.any_row_beyond(corners) else limit
         rows = self._anchor_rows
         return limit == math.inf or self._oracle.explains_all_rows(rows, limit, weighted=True)
 
