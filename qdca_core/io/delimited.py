@@ -18,6 +18,8 @@ _NO_ROW = re.compile(rb'(?:[\t;|, ]|"")*\n|![Ss]eries_|!Sample_')
 _BLANK_BYTES = np.isin(np.arange(256), list(b'\t;|, "\n'))
 _NULLS = sorted({spell(word) for word in MISSING for spell in (str, str.upper, str.title)})
 _WORTH_IMPORTING_ARROW = 100_000  # bytes
+# A batch should stay in the cache, yet be long enough to repay the setting up of each column.
+_BATCH_BYTES, _BATCH_ROWS = 1 << 20, 1_000
 
 
 def _split(record: str, delimiter: str) -> list[str]:
@@ -60,6 +62,10 @@ def _are_rows(data: bytes, starts: np.ndarray, stops: np.ndarray) -> np.ndarray:
     suspects, are_rows = np.r_[blank, np.flatnonzero(first == ord("!"))], np.ones(len(starts), bool)
     are_rows[suspects] = [not _NO_ROW.match(data, start) for start in starts[suspects].tolist()]
     return are_rows
+
+
+def _has_empty_row(values: np.ndarray) -> bool:
+    return bool(np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any())
 
 
 class TextRows(Rows):
@@ -107,22 +113,20 @@ class TextRows(Rows):
         from pyarrow import csv as arrow
 
         text = self._data[self._starts[rows[0]] : self._stops[rows[-1]] + 1]
-        if b'"' in text and self.delimiter != " " and b' "' in text:
+        quoted = b'"' in text
+        if quoted and self.delimiter != " " and b' "' in text:
             return None  # a quote after a space, which pyarrow takes literally
-        if self.delimiter == " " and b'"' not in text:
+        if self.delimiter == " " and not quoted:
             text = b"\n".join(b" ".join(line.split()) for line in text.split(b"\n"))
         numeric = dict.fromkeys(map(str, layout.value_columns), pyarrow.float64())
         types = dict.fromkeys(map(str, range(layout.width)), pyarrow.string()) | numeric
+        batch_size = max(_BATCH_BYTES, len(text) * _BATCH_ROWS // max(len(rows), _BATCH_ROWS) + 1)
         try:
-            (table,) = arrow.read_csv(
+            table = arrow.read_csv(
                 pyarrow.py_buffer(text),
-                arrow.ReadOptions(
-                    use_threads=False, block_size=len(text) + 1, column_names=[*types]
-                ),
+                arrow.ReadOptions(use_threads=False, block_size=batch_size, column_names=[*types]),
                 arrow.ParseOptions(
-                    delimiter=self.delimiter,
-                    quote_char=b'"' in text and '"',
-                    newlines_in_values=b'"' in text,
+                    delimiter=self.delimiter, quote_char=quoted and '"', newlines_in_values=quoted
                 ),
                 # While the mark is unknown, a number that has one must fail here.
                 arrow.ConvertOptions(
@@ -131,12 +135,12 @@ class TextRows(Rows):
                     null_values=_NULLS,
                     decimal_point=layout.decimal or "~",
                 ),
-            ).to_batches()
+            )
         except ValueError:
             return None
-        tensor = table.select(layout.value_columns).to_tensor(null_to_nan=True, row_major=False)
-        values = tensor.to_numpy()
-        if len(values) != len(rows) or np.isnan(values[np.isnan(values[:, 0])]).all(axis=1).any():
+        batches = table.select(layout.value_columns).to_batches()
+        values = [batch.to_tensor(null_to_nan=True).to_numpy() for batch in batches]
+        if len(table) != len(rows) or any(map(_has_empty_row, values)):
             return None  # a row without a number may be blank, or a heading
         texts = {int(c): table[int(c)].to_pylist() for c in types if c not in numeric}
         if b" " in text or (self.delimiter != "\t" and b"\t" in text):

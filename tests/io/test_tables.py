@@ -302,6 +302,15 @@ def test_plain_tables_are_not_read_cell_by_cell(table, form, monkeypatch):
     assert table(LABELLED[form]).values.tolist() == VALUES
 
 
+def test_quoted_line_breaks_survive_the_ends_of_batches(table, monkeypatch):
+    monkeypatch.setattr("qdca_core.io.delimited._BATCH_BYTES", 1)
+    monkeypatch.setattr("qdca_core.io.delimited._BATCH_ROWS", 3)
+    labels = [f"plot\n{row}" for row in range(len(SPECTRA))]
+    found = table(pd.DataFrame(SPECTRA, labels, WAVELENGTHS).to_csv(lineterminator="\n"))
+    assert found.row_labels == labels
+    assert_array_equal(found.values, SPECTRA)
+
+
 def test_other_encodings_are_named_not_guessed(tmp_path):
     path = tmp_path / "t.txt"
     for encoding in ("cp1252", "utf-16"):

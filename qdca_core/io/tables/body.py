@@ -42,9 +42,10 @@ class Body:
                 table = list(map(self._data_cells, part))
                 self.is_data[start : start + step] = list(map(bool, table))
                 block = self._parse(list(filter(None, table)))
-            numbers, texts = block
-            values[count : count + len(numbers)] = numbers
-            count += len(numbers)
+            batches, texts = block
+            for batch in batches:
+                values[count : count + len(batch)] = batch
+                count += len(batch)
             for column in others:
                 self.texts[column] += texts[column]
         self.values = values[:count]
@@ -75,7 +76,7 @@ class Body:
         if set(map(type, cells)) != {float}:
             cells = list(map(value, cells, repeat(self.layout.decimal)))
         texts = {column: [as_text(row[column]) for row in table] for column in self.texts}
-        return np.reshape(cells, (-1, len(self.layout.value_columns))), texts
+        return [np.reshape(cells, (-1, len(self.layout.value_columns)))], texts
 
     def _origins(self) -> list[int]:
         return list(compress(self.layout.body, self.is_data))

@@ -8,7 +8,7 @@ from qdca_core.io.axes import Floats
 from qdca_core.io.options import Decimal
 
 Cell = str | float
-Block = tuple[Floats, dict[int, list[str]]]  # some rows' values, and each other column's text
+Block = tuple[list[Floats], dict[int, list[str]]]  # values in batches, and the other columns' text
 
 
 @dataclass(frozen=True)
