@@ -1,12 +1,12 @@
 """Known endmembers on other data. No circuit runs."""
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qdca_core.api.result import Result, load_result
 from qdca_core.errors import InputError
 from qdca_core.io import Dataset, as_dataset, read
+from qdca_core.io.reading import user_path
 from qdca_core.options import Convention, FractionOptions
 from qdca_core.results import saving
 from qdca_core.results.matching import on_columns_of
@@ -39,7 +39,8 @@ def apply(endmembers: object, X: object, fractions: Convention | None = None) ->
         fractions: As for `factor`. By default the result's own convention, or `"shares"`.
     """
     if isinstance(endmembers, str | PathLike):
-        endmembers = load_result(endmembers) if Path(endmembers).is_dir() else read(endmembers)
+        path = user_path(endmembers)
+        endmembers = load_result(path) if path.is_dir() else read(endmembers)
     dataset = as_dataset(X)
     if isinstance(endmembers, Result):
         library, default = endmembers.library, endmembers.settings.options["fractions"]

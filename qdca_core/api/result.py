@@ -1,9 +1,9 @@
 """What `factor` returns, and how to open one that was saved."""
 
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 
+from qdca_core.io.reading import user_path
 from qdca_core.results import loading, saving
 from qdca_core.results.factorization import Factorization
 
@@ -30,4 +30,4 @@ class Result(Factorization):
 
 def load_result(folder: str | PathLike[str]) -> Result:
     """Open what `--out` or `Result.save` wrote. The data that it came from are not needed."""
-    return loading.load(Result, Path(folder).expanduser())
+    return loading.load(Result, user_path(folder))

@@ -58,6 +58,11 @@ _MOST_DECADES = 30
 _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With a leading ~ as the home folder. `Path.expanduser` raises on "~$book.xlsx"."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def read(
     path: str | os.PathLike[str],
     var: str | None = None,
@@ -93,7 +98,7 @@ def read(
         drop_rows: The file's rows to leave out, given in the same way.
         unlog: The base (2, 10 or "e") of the logarithms that the file holds, to undo them.
     """
-    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on "~$book.xlsx")
+    file = user_path(path)
     options = ReadOptions(
         var,
         transpose,

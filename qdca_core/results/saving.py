@@ -17,6 +17,7 @@ import numpy as np
 from qdca_core.errors import InputError
 from qdca_core.installation import versions
 from qdca_core.io import Dataset, csv_text, exporting, write_atomically
+from qdca_core.io.reading import user_path
 from qdca_core.io.writing import finished_files, staged_folder
 from qdca_core.ir import Array
 from qdca_core.results.factorization import Factorization
@@ -44,7 +45,7 @@ _PICTURES = (".png", ".svg", ".pdf")
 
 def check_folder(folder: str | PathLike[str], *, overwrite: bool) -> None:
     """Raise unless a result may be written there. Call it before the run, to waste no work."""
-    path = Path(folder)
+    path = user_path(folder)
     _check_writable(path)
     if not overwrite and (taken := finished_files(path, _FILES)):
         raise InputError(
@@ -69,7 +70,7 @@ def save_result(result: Factorization, folder: str | PathLike[str], *, overwrite
         "versions": versions(*result.settings.packages),
     }
     del manifest["unexplained"]  # it has files of its own
-    with _folder(Path(folder), manifest, overwrite) as path:
+    with _folder(user_path(folder), manifest, overwrite) as path:
         _write_unmixing(result.unmixing(), path)
         for name in ("basis", "weights", "angles", "unexplained"):
             if (array := getattr(result, name)) is not None:
@@ -82,7 +83,7 @@ def save_unmixing(unmixing: Unmixing, folder: str | PathLike[str], *, overwrite:
     """As `save_result`, for fractions on given endmembers."""
     manifest = {"format": APPLIED_FORMAT, "version": APPLIED_VERSION, **unmixing.summary()}
     manifest |= {"source": dict(unmixing.dataset.source), "versions": versions()}
-    with _folder(Path(folder), manifest, overwrite) as path:
+    with _folder(user_path(folder), manifest, overwrite) as path:
         _write_unmixing(unmixing, path)
 
 
@@ -234,6 +235,7 @@ def _heading(name: object) -> str:
 
 def check_picture(file: Path, *, overwrite: bool) -> None:
     """Raise unless a picture may be written there."""
+    file = user_path(file)
     if file.suffix.lower() not in _PICTURES:
         raise InputError(f"the picture {file} must end in one of {', '.join(_PICTURES)}")
     _check_writable(file.parent)
@@ -246,7 +248,7 @@ def save_picture(figure: "Figure", file: Path, *, overwrite: bool) -> None:
     picture = BytesIO()
     figure.savefig(picture, format=file.suffix[1:].lower())
     check_picture(file, overwrite=overwrite)
-    write_atomically(file, picture.getvalue())
+    write_atomically(user_path(file), picture.getvalue())
 
 
 def _check_writable(folder: Path) -> None:

@@ -144,3 +144,13 @@ def test_empty_sparse_columns_cost_nothing():
     tracemalloc.stop()
     assert found.anchors.tolist() == [0, 1, 2, 3]
     assert peak < 10**7  # a byte for each column
+
+
+def test_a_bad_value_beyond_empty_sparse_columns_is_named_by_the_callers_column():
+    clean = np.c_[np.zeros((20, 5)), separable(20, 8, 3, 0)[0]]
+    spoilt = scipy.sparse.lil_array(clean)
+    spoilt[3, 9] = np.nan
+    with pytest.raises(InputError, match="row 3, column 9 is NaN"):
+        qdca.factor(spoilt, "auto")
+    with pytest.raises(InputError, match="row 3, column 9 is NaN"):
+        qdca.factor(clean, 3, seed=0).transform(spoilt)

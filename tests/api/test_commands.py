@@ -107,6 +107,19 @@ def test_a_name_that_starts_with_a_tilde_is_only_a_name(cli):
     assert (done.status, done.err) == (2, "qdca: ~$counts.xlsx: no such file\n")
 
 
+def test_a_tilde_is_the_home_folder_for_writing_as_for_reading(cli, file, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    qdca.factor(MATRIX, 3, seed=0).save("~/first")
+    assert qdca.load_result("~/first").anchors.tolist() == ANCHORS.tolist()
+    arguments = "apply", "~/first", "~/scene.csv", "--transpose", "--overwrite"
+    assert cli(*arguments, "--out=~/second", "--plot=~/a.svg").status == 0
+    assert {"first", "second", "a.svg"} <= {path.name for path in tmp_path.iterdir()}
+    assert "would replace the endmembers" in cli(*arguments, "--out", tmp_path / "first").err
+    with pytest.raises(qdca.InputError, match="not a result folder"):
+        qdca.load_result("~$first")
+
+
 @pytest.mark.parametrize(
     ("error", "status", "message"),
     [(OSError(28, "No space left"), 2, "a.png: No space left"), (MemoryError(), 1, "of memory")],

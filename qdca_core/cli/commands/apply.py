@@ -31,10 +31,10 @@ def command(
 ) -> None:
     """Unmix FILE on known endmembers, matched by wavelength or column name. No circuit runs."""
     from qdca_core.api.apply import apply
+    from qdca_core.io.reading import user_path
+    from qdca_core.results.saving import MANIFEST
 
-    if out is not None and out.resolve() in (endmembers.resolve(), endmembers.resolve().parent):
-        from qdca_core.results.saving import MANIFEST
-
-        if (out / MANIFEST).exists():
-            raise InputError(f"--out {out} would replace the endmembers; choose another folder")
+    source, target = user_path(endmembers).resolve(), out and user_path(out).resolve()
+    if target and target in (source, source.parent) and (target / MANIFEST).exists():
+        raise InputError(f"--out {out} would replace the endmembers; choose another folder")
     Delivery(as_json, out, plot, overwrite).send(apply(endmembers, dataset, fractions))
