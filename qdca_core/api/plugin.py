@@ -25,7 +25,13 @@ from qdca_core.backends.jobs import (
     batch_seeds,
 )
 from qdca_core.backends.noise import NoiseOptions, with_noise
-from qdca_core.backends.objects import ObjectFamily, imported_class, object_name
+from qdca_core.backends.objects import (
+    SAMPLE_CIRCUIT,
+    ObjectFamily,
+    imported_class,
+    object_name,
+    require_applied_noise,
+)
 from qdca_core.backends.registry import DeviceFamily, hookimpl
 from qdca_core.backends.sampling import draw_outcomes, require_memory
 from qdca_core.backends.stages import Evolver
@@ -49,6 +55,7 @@ from qdca_core.synthesis import Resources, divide_resources, expand
 
 __all__ = [
     "DEFAULT_MIN_FIDELITY",
+    "SAMPLE_CIRCUIT",
     "Backend",
     "BackendError",
     "Calibration",
@@ -96,6 +103,7 @@ __all__ = [
     "hookimpl",
     "imported_class",
     "object_name",
+    "require_applied_noise",
     "require_memory",
     "require_signal",
     "reversed_bits",

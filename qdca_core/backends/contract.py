@@ -1,6 +1,7 @@
 """What a backend is. Post-selection, decoding and statistics are the core's, not a backend's."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
@@ -62,6 +63,12 @@ class Outcomes:
         """Tally one integer outcome per shot."""
         values, counts = np.unique(outcomes, return_counts=True)
         return cls(values, counts, job_id)
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[int, int]) -> Self:
+        """From how often each integer outcome was seen."""
+        values = sorted(counts)
+        return cls(np.array(values), np.array([counts[value] for value in values]))
 
     @classmethod
     def from_bits(cls, bits: Array, job_id: str | None = None) -> Self:

@@ -1,8 +1,8 @@
-"""Vendors' own objects as backends: how a plugin declares them, and what they are called."""
+"""Vendors' own objects as backends: how a plugin declares, checks and names them."""
 
 import secrets
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
@@ -11,6 +11,11 @@ from pydantic import BaseModel
 
 from qdca_core.backends.config import Options
 from qdca_core.backends.contract import Backend
+from qdca_core.errors import InputError
+from qdca_core.ir import CX, RY, RZ, Circuit
+
+SAMPLE_CIRCUIT = Circuit.measuring_all(2, RY(0, 0.3), RZ(0, 0.5), RY(0, 0.7), RY(1, 0.9), CX(0, 1))
+"""The gates that every divide circuit has. Lowering it shows what an object will be sent."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +47,23 @@ def imported_class(path: str) -> Any:
     """The class `module:Class`. None if its module is not imported: it then has no instances."""
     module, _, name = path.partition(":")
     return getattr(sys.modules.get(module), name, None)
+
+
+def require_applied_noise(noisy: Mapping[str, int], sent: Mapping[str, int]) -> None:
+    """Refuse a noise model whose one-qubit noise, or entangling noise, is all on gates not sent.
+
+    Both arguments give the number of qubits of each gate, by the vendor's name for it.
+    """
+    for entangling in (False, True):
+        on, used = (
+            sorted(name for name, qubits in gates.items() if (qubits > 1) == entangling)
+            for gates in (noisy, sent)
+        )
+        if on and not set(on) & set(used):
+            raise InputError(
+                f"the noise on {', '.join(on)} would never apply: QDCA's circuits use "
+                f"{' and '.join(used)} there, so put it on {' or '.join(used)} too"
+            )
 
 
 def object_name(given: object, settings: object = None) -> str:

@@ -169,9 +169,46 @@ def test_braket_noise_on_rx_is_applied_to_the_same_circuit():
     assert fidelity(simulator(0.3)) < 0.8
 
 
-def test_braket_noise_that_would_never_apply_is_refused():
-    with pytest.raises(qdca.InputError, match="ISwap would never apply"):
-        qdca.load_backend(own_objects.braket_simulator(0.1, Gate.ISwap))
+def aer_with_noise_on_x():
+    noise = own_objects.aer(0.1).options.noise_model
+    noise.add_all_qubit_quantum_error(depolarizing_error(0.1, 1), "x")
+    return AerSimulator(noise_model=noise)
+
+
+def pennylane_with_over_rotation(gate):
+    model = qml.NoiseModel({qml.noise.op_eq(gate): lambda op, **_: qml.RX(3.0, op.wires[0])})
+    return qml.add_noise(qml.device("default.qubit", seed=0), model)
+
+
+UNREACHED_NOISE = {
+    "swap": lambda: own_objects.aer(0.1, "swap"),
+    "cx": lambda: own_objects.aer(0.1, basis_gates=["rz", "sx", "cz"]),
+    "x": aer_with_noise_on_x,
+    "ISWAP": lambda: own_objects.cirq_simulator(0.1, cirq.ISWAP),
+    "H": lambda: own_objects.cirq_simulator(0.1, cirq.H),
+    "CRX": lambda: own_objects.pennylane_device(0.1, qml.CRX),
+    "RX": lambda: own_objects.pennylane_device(0.1, qml.RX),
+    "SX": lambda: pennylane_with_over_rotation(qml.SX),
+    "ISwap": lambda: own_objects.braket_simulator(0.1, Gate.ISwap),
+    "S": lambda: LocalSimulator(
+        "braket_dm", BraketNoise().add_noise(noises.BitFlip(0.1), GateCriteria(Gate.S))
+    ),
+}
+
+
+@pytest.mark.parametrize("gate", UNREACHED_NOISE)
+def test_noise_that_would_never_apply_is_refused(gate):
+    with pytest.raises(qdca.InputError, match=f"noise on {gate} would never apply"):
+        qdca.load_backend(UNREACHED_NOISE[gate]())
+
+
+def test_a_coherent_error_on_cz_is_applied():
+    assert share_of_zeros(pennylane_with_over_rotation(qml.CZ), 2, ir.CX(0, 1)) < 0.1
+
+
+@pytest.mark.parametrize("noise", [cirq.depolarize(0.3), cirq.rx(1)])
+def test_cirq_noise_on_every_moment_is_applied(noise):
+    assert share_of_zeros(cirq.DensityMatrixSimulator(noise=noise, seed=0), 1, ir.RZ(0, 1)) < 0.85
 
 
 class RemoteSampler(cirq.Sampler):

@@ -5,19 +5,19 @@ They are called directly, as LocalSimulator spends most of its time parsing Open
 
 from collections.abc import Callable, Container, Iterator
 from itertools import groupby
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
 import numpy as np
 import scipy.linalg
 from braket.circuits import Circuit
 from braket.default_simulator import DensityMatrixSimulation, gate_operations
-from braket.default_simulator.linalg_utils import multiply_matrix
 from braket.default_simulator.operation import GateOperation
 from braket.default_simulator.simulation_strategies.single_operation_strategy import (
     apply_operations,
 )
 
 from qdca_braket import lowering
+from qdca_braket.channels import Channel, probabilities_after
 from qdca_core import ir
 from qdca_core.api.plugin import (
     ControlledMatrix,
@@ -51,11 +51,6 @@ class _Matrix(GateOperation):  # type: ignore[misc]
     @property
     def gate_type(self) -> str:
         return "unitary"
-
-
-class _Channel(NamedTuple):
-    superoperator: Array
-    targets: ir.Qubits
 
 
 def _with_merged_hadamards(gates: list[Any]) -> Iterator[Any]:
@@ -144,21 +139,11 @@ class LocalBackend(EngineBackend[Circuit]):
         return evolve
 
     def mixed_probabilities(self, gates: list[Any], width: int) -> Array:
-        if gates and isinstance(gates[0], _Channel):
-            return _after_channels(gates, width)
+        if gates and isinstance(gates[0], Channel):
+            return probabilities_after(gates, width)
         simulation = DensityMatrixSimulation(width, shots=0)
         simulation.evolve(gates)
         return reversed_bits(simulation.probabilities)
 
-    def channel(self, kraus: Array, qubits: ir.Qubits) -> Any:
-        flat, size = kraus.reshape(len(kraus), -1), kraus.shape[1]
-        return _Channel((flat.T @ flat.conj()).reshape((size,) * 4).swapaxes(1, 2), qubits[::-1])
-
-
-def _after_channels(channels: list[_Channel], width: int) -> Array:
-    """As DensityMatrixSimulation does it, which spends ten times as long on each superoperator."""
-    density = np.zeros((2,) * 2 * width, complex)
-    density.flat[0] = 1
-    for superoperator, targets in channels:
-        density = multiply_matrix(density, superoperator, (*targets, *(t + width for t in targets)))
-    return reversed_bits(density.reshape(1 << width, -1).diagonal().real.clip(0))
+    def channel(self, kraus: Array, qubits: ir.Qubits) -> Channel:
+        return Channel(kraus, qubits)

@@ -17,16 +17,18 @@ from braket.default_simulator import DensityMatrixSimulator, StateVectorSimulato
 from braket.devices import LocalSimulator
 
 from qdca_braket import lowering
+from qdca_braket.channels import Channel, probabilities_after
 from qdca_braket.local import LocalBackend
 from qdca_core import ir
 from qdca_core.api.plugin import (
+    SAMPLE_CIRCUIT,
     Backend,
-    InputError,
     Outcomes,
     ShotBackend,
     draw_outcomes,
     expand,
     object_name,
+    require_applied_noise,
     require_memory,
 )
 
@@ -73,19 +75,12 @@ class SimulatorBackend(ShotBackend[Circuit]):
         local = is_local(simulator)
         widest = simulator.properties.paradigm.qubitCount
         super().__init__(local=local, noisy=True, seedable=local, max_qubits=widest)
-        self._simulator, self._model = (
-            copy.copy(simulator),
-            with_noise_on_measure(simulator._noise_model),
-        )
+        self._model = with_noise_on_measure(simulator._noise_model)
+        self._simulator = copy.copy(simulator)
         self._simulator._noise_model = self._model if self._model.instructions else None
-        noisy = named_gates(self._model)
+        noisy = _named_gates(self._model)
         self._rewrites = [k for k in _REWRITES if k[1] in noisy and k[0] not in noisy]
-        entangling = sorted(gate.__name__ for gate in noisy if gate.fixed_qubit_count() == 2)
-        if entangling and not noisy & {Gate.CNot, Gate.CZ}:
-            raise InputError(
-                f"the noise on {', '.join(entangling)} would never apply: QDCA's circuits entangle "
-                "with CNot or CZ, so put the two-qubit noise on one of those"
-            )
+        require_applied(self._model, self.lower(SAMPLE_CIRCUIT))
 
     def lower(self, circuit: ir.Circuit) -> Circuit:
         instructions = self.emit(circuit.operations)
@@ -115,15 +110,15 @@ class SimulatorBackend(ShotBackend[Circuit]):
     def _probabilities(self, circuit: Circuit, width: int) -> ir.Array:
         """What `LocalSimulator.run` computes, without its slow round trip through OpenQASM."""
         require_memory(2 * 4**width, f"a density matrix of {width} qubits")
-        engine, channels = LocalBackend(), []
+        channels = []
         for instruction in self._model.apply(circuit).instructions:
             operator, qubits = instruction.operator, tuple(map(int, instruction.target))[::-1]
             if isinstance(operator, Gate | Noise):
                 kraus = np.reshape(operator.to_matrix(), (-1, 1 << len(qubits), 1 << len(qubits)))
                 if len(qubits) == 1:  # two-qubit channels need no compiled kernel
                     kraus, qubits = np.kron(np.eye(2), kraus), (*qubits, int(not qubits[0]))
-                channels.append(engine.channel(kraus, qubits))
-        return engine.mixed_probabilities(channels, max(2, width))
+                channels.append(Channel(kraus, qubits))
+        return probabilities_after(channels, max(2, width))
 
 
 def with_noise_on_measure(model: NoiseModel | None) -> NoiseModel:
@@ -139,7 +134,17 @@ def with_noise_on_measure(model: NoiseModel | None) -> NoiseModel:
     return moved
 
 
-def named_gates(model: NoiseModel) -> set[Any]:
+def require_applied(model: NoiseModel, sample: Circuit) -> None:
+    """Refuse a model that is on other gates than those of `sample`."""
+    sent = {type(i.operator) for i in sample.instructions if isinstance(i.operator, Gate)}
+    require_applied_noise(_by_name(_named_gates(model)), _by_name(sent))
+
+
+def _by_name(kinds: set[Any]) -> dict[str, int]:
+    return {kind.__name__: 1 if kind.fixed_qubit_count() == 1 else 2 for kind in kinds}
+
+
+def _named_gates(model: NoiseModel) -> set[Any]:
     """The gates that the model's rules name one by one."""
     rules = (rule.criteria for rule in model.instructions)
     keys = (rule.get_keys(CriteriaKey.GATE) for rule in rules if isinstance(rule, GateCriteria))

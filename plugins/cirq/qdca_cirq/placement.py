@@ -8,9 +8,7 @@ import cirq
 
 from qdca_cirq.lowering import measurement
 from qdca_core import ir
-from qdca_core.api.plugin import Calibration, Rotation, Segment, route
-
-_HADAMARD = Rotation(-1j * math.sqrt(0.5), -1j * math.sqrt(0.5))
+from qdca_core.api.plugin import Calibration, Rotation, Segment, rotations, route
 
 
 class Placer:
@@ -53,7 +51,9 @@ def _as_cz(segment: Segment) -> Iterator[cirq.Operation]:
     after_cx: set[int] = set()
 
     def rotate(qubit: int, rotation: Rotation) -> Iterator[cirq.Operation]:
-        first, tilt, last = (_HADAMARD.then(rotation) if qubit in after_cx else rotation).euler()
+        if qubit in after_cx:
+            rotation = rotations.HADAMARD.then(rotation)
+        first, tilt, last = rotation.euler()
         after_cx.discard(qubit)
         if tilt or first + last:
             yield cirq.PhasedXZGate(
@@ -64,11 +64,11 @@ def _as_cz(segment: Segment) -> Iterator[cirq.Operation]:
 
     for (control, target), before in segment.steps:
         yield from rotate(control, before[0])
-        yield from rotate(target, before[1].then(_HADAMARD))
+        yield from rotate(target, before[1].then(rotations.HADAMARD))
         yield cirq.CZ(cirq.LineQubit(control), cirq.LineQubit(target))
         after_cx.add(target)
     for qubit in sorted({*segment.last, *after_cx}):
-        yield from rotate(qubit, segment.last.get(qubit, Rotation(1, 0)))
+        yield from rotate(qubit, segment.last.get(qubit, rotations.IDENTITY))
 
 
 def _gateset_of(metadata: cirq.DeviceMetadata | None) -> cirq.CompilationTargetGateset | None:

@@ -1,5 +1,6 @@
 """A user's own `cirq.Sampler` as a backend."""
 
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import cirq
@@ -11,6 +12,7 @@ from qdca_cirq.placement import Placer
 from qdca_cirq.simulator import CirqBackend
 from qdca_core import ir
 from qdca_core.api.plugin import (
+    SAMPLE_CIRCUIT,
     Backend,
     InputError,
     Outcomes,
@@ -18,9 +20,17 @@ from qdca_core.api.plugin import (
     as_batch,
     imported_class,
     object_name,
+    require_applied_noise,
 )
 
 _QSIM = "qsimcirq:QSimSimulator"
+# A noise model is a function, so only trying it shows which gates it is on.
+_COMMON_GATES = (
+    *(cirq.I, cirq.X, cirq.Y, cirq.Z, cirq.H, cirq.S, cirq.T, cirq.X**0.5, cirq.rx(1)),
+    *(cirq.PhasedXPowGate(phase_exponent=0.3), cirq.PhasedXZGate.from_zyz_angles(1, 1, 1)),
+    *(cirq.CNOT, cirq.CZ, cirq.SWAP, cirq.ISWAP, cirq.SQRT_ISWAP, cirq.FSimGate(1, 1)),
+    *(cirq.XX, cirq.YY, cirq.ZZ, cirq.ms(np.pi / 4)),
+)
 
 
 def adopt(sampler: cirq.Sampler, options: SamplerOptions) -> Backend[cirq.Circuit]:
@@ -35,15 +45,18 @@ def adopt(sampler: cirq.Sampler, options: SamplerOptions) -> Backend[cirq.Circui
     if _is_simulator(sampler) and noise == cirq.NO_NOISE and not (device or options.gateset):
         backend = _engine(sampler)
     else:
-        if isinstance(noise, cirq.devices.NoiseModelFromNoiseProperties) and not device:
+        of_a_device = isinstance(noise, cirq.devices.NoiseModelFromNoiseProperties)
+        if of_a_device and not device:
             raise InputError(
                 "this noise model is for a device's own qubits and gates; name the device with "
                 "qdca.load_backend(sampler, device=...)"
             )
-        gateset = options.gateset or (None if device else _noisy_gateset(noise))
+        gateset = options.gateset or (None if device or not noise else _noisy_gateset(noise))
         ideal = is_local(sampler) and noise == cirq.NO_NOISE
         placer = Placer(device, gateset) if gateset or (device and device.metadata) else None
         backend = SamplerBackend(sampler, placer, noisy=not ideal)
+        if isinstance(noise, cirq.NoiseModel) and noise != cirq.NO_NOISE and not of_a_device:
+            _require_applied(noise, backend.lower(SAMPLE_CIRCUIT))
     # Other noise models, and devices, do not show their parameters.
     described = noise == cirq.NO_NOISE or type(noise) is cirq.ConstantQubitNoiseModel
     known = _is_simulator(sampler) and described and not device
@@ -85,22 +98,42 @@ def _engine(simulator: Any) -> Backend[cirq.Circuit]:
     return QsimBackend(QsimOptions(), simulator)
 
 
-def _noisy_gateset(noise: cirq.NoiseModel | None) -> cirq.CompilationTargetGateset | None:
+def _noisy_gateset(noise: cirq.NoiseModel) -> cirq.CompilationTargetGateset | None:
     """The gate set whose two-qubit gate draws the most noise; None for CNOT, and on a tie."""
-    if noise is None:
-        return None
     pair = cirq.LineQubit.range(2)
-
-    def channels(gate: cirq.Gate) -> int:
-        noisy = cirq.Circuit(noise.noisy_moments([cirq.Moment(gate(*pair))], pair))
-        return len(list(noisy.all_operations()))
-
     gatesets = {
         cirq.CNOT: None,
         cirq.CZ: cirq.CZTargetGateset(),
         cirq.SQRT_ISWAP: cirq.SqrtIswapTargetGateset(),
     }
-    return gatesets[max(gatesets, key=channels)]
+    return gatesets[max(gatesets, key=lambda gate: _errors_on(gate(*pair), noise))]
+
+
+def _require_applied(noise: cirq.NoiseModel, sample: cirq.Circuit) -> None:
+    sent = [op for op in sample.all_operations() if not cirq.is_measurement(op)]
+    pair = max((op.qubits for op in sent), key=len)
+    common = [gate(*pair[: gate.num_qubits()]) for gate in _COMMON_GATES]
+    noisy = [op for op in (*sent, *common) if _errors_on(op, noise) > 0]
+    require_applied_noise(_by_name(noisy), _by_name(sent))
+
+
+def _by_name(operations: list[cirq.Operation]) -> dict[str, int]:
+    return {str(op.gate).partition("(")[0]: len(op.qubits) for op in operations}
+
+
+def _errors_on(operation: cirq.Operation, noise: cirq.NoiseModel) -> int:
+    """How many operations `noise` adds to this one or puts in its place, beyond those of idling."""
+
+    def added(moment: cirq.Moment) -> int:
+        noisy = cirq.Circuit(noise.noisy_moments([moment], operation.qubits))
+        return sum(each != operation for each in noisy.all_operations())
+
+    idling = 0
+    with suppress(Exception):  # a model may refuse an empty moment, or a gate that it does not know
+        idling = added(cirq.Moment())
+    with suppress(Exception):
+        return added(cirq.Moment(operation)) - idling
+    return 0
 
 
 class SamplerBackend(ShotBackend[cirq.Circuit]):

@@ -4,18 +4,33 @@ import inspect
 import json
 from abc import abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, ClassVar
 
-import numpy as np
 import pennylane as qml
 
 from qdca_core import ir
-from qdca_core.api.plugin import InputError, Outcomes, ShotBackend, choices, object_name
+from qdca_core.api.plugin import (
+    SAMPLE_CIRCUIT,
+    InputError,
+    Outcomes,
+    ShotBackend,
+    choices,
+    object_name,
+    require_applied_noise,
+)
 from qdca_pennylane.devices import LOCAL_DEVICES, device_class, is_ideal, is_local
 from qdca_pennylane.lowering import BLOCKS, GATES, assemble
 from qdca_pennylane.options import DeviceOptions
 
 _SET_BY_QDCA = {"wires", "shots", "seed"}
+# A noise model is a function, so only trying it shows which gates it is on.
+_COMMON_GATES = (
+    *(qml.Identity, qml.X, qml.Y, qml.Z, qml.Hadamard, qml.S, qml.T, qml.SX),
+    *(qml.RX, qml.RY, qml.RZ, qml.PhaseShift, qml.Rot, qml.U3),
+    *(qml.CNOT, qml.CZ, qml.CY, qml.SWAP, qml.ISWAP, qml.SISWAP, qml.ECR),
+    *(qml.CRX, qml.CRY, qml.CRZ, qml.IsingXX, qml.IsingYY, qml.IsingZZ, qml.IsingXY),
+)
 
 
 class _DeviceBackend(ShotBackend[Any]):
@@ -77,7 +92,12 @@ class OwnDeviceBackend(_DeviceBackend):
         wires = len(device.wires) if device.wires else None
         super().__init__(local=is_local(device), noisy=not is_ideal(device), max_qubits=wires)
         self._device = device
-        self._uses_cz = self.local and self.capabilities.noisy and _noise_is_on_cz(device)
+        errors = _errors_by_gate(device) if self.local and self.capabilities.noisy else {}
+        self._uses_cz = errors.get(qml.CZ, 0) > errors.get(qml.CNOT, 0)
+        require_applied_noise(
+            {kind.__name__: kind.num_wires or 1 for kind, count in errors.items() if count > 0},
+            {type(op).__name__: len(op.wires) for op in self.emit(SAMPLE_CIRCUIT.operations)},
+        )
         self.spec = object_name(device, () if is_ideal(device) else None)
 
     def accepts(self, operation: ir.Operation) -> bool:
@@ -95,17 +115,21 @@ class OwnDeviceBackend(_DeviceBackend):
         return self._device
 
 
-def _noise_is_on_cz(device: Any) -> bool:
-    """Whether the device puts more channels after a CZ than after a CNOT."""
-    if device.wires and len(device.wires) < 2:
-        return False
-    counts = [qml.counts(wires=(0, 1))]
-    pair = [qml.tape.QuantumScript([gate((0, 1))], counts, 1) for gate in (qml.CNOT, qml.CZ)]
-    cnot, cz = (
-        sum(isinstance(gate, qml.operation.Channel) for gate in processed[0].operations)
-        for processed, _ in (device.preprocess()[0]([t]) for t in _on_wires_of(device, pair))
-    )
-    return cz > cnot
+def _errors_by_gate(device: Any) -> dict[Any, int]:
+    """For each common gate that the device keeps whole, how many operations it adds to that."""
+    width, pipeline = min(2, len(device.wires or range(2))), device.preprocess()[0]
+
+    def processed(*gates: Any) -> list[Any]:
+        tape = qml.tape.QuantumScript(gates, [qml.counts(wires=range(width))], 1)
+        return list(pipeline(_on_wires_of(device, [tape]))[0][0].operations)
+
+    errors, for_readout = {}, len(processed())
+    for kind in _COMMON_GATES:
+        with suppress(Exception):  # the device, or its model, may refuse a gate
+            gate = kind(*[1.0] * kind.num_params, wires=range(kind.num_wires or 1))
+            if kind in map(type, operations := processed(gate)):
+                errors[kind] = len(operations) - for_readout - 1
+    return errors
 
 
 def _with_cz(gate: Any) -> list[Any]:
@@ -121,8 +145,7 @@ def _on_wires_of(device: Any, tapes: list[Any]) -> list[Any]:
 
 def _outcomes(counts: dict[str, int]) -> Outcomes:
     """PennyLane writes the first wire on the left."""
-    values, frequencies = np.array(sorted((int(k[::-1], 2), n) for k, n in counts.items())).T
-    return Outcomes(values, frequencies)
+    return Outcomes.from_counts({int(bits[::-1], 2): count for bits, count in counts.items()})
 
 
 def _literal(text: str) -> object:

@@ -14,7 +14,6 @@ from qdca_core.api.plugin import (
     EngineBackend,
     Evolver,
     InputError,
-    Outcomes,
     expand,
     simulator_capabilities,
 )
@@ -73,20 +72,13 @@ class AerBackend(EngineBackend[QuantumCircuit]):
         return Instruction("kraus", len(qubits), 0, list(kraus.astype(complex))), qubits
 
     def _execute(self, circuit: QuantumCircuit, method: str, saved: str) -> Array:
-        result: Any = self._simulator.run(circuit, method=method, shots=1).result()
-        if not result.success:
-            raise BackendError(f"Aer failed: {result.status}")
+        result = run_on(self._simulator, circuit, method=method, shots=1)
         return np.asarray(result.data(0)[saved])
 
 
-def sampled(
-    simulator: AerSimulator, circuit: QuantumCircuit, shots: int, seed: int, **options: Any
-) -> Outcomes:
-    """The shots that Aer itself takes of a measured circuit."""
-    result = simulator.run(circuit, shots=shots, seed_simulator=seed, **options).result()
+def run_on(simulator: AerSimulator, circuits: Any, **options: Any) -> Any:
+    """Aer's result for one circuit or several. Aer itself does not raise when it fails."""
+    result = simulator.run(circuits, **options).result()
     if not result.success:
         raise BackendError(f"Aer failed: {result.status}")
-    # Aer's keys are the classical bits as one number, `row` lowest, which is our outcome.
-    counts = sorted((int(key, 16), count) for key, count in result.data(0)["counts"].items())
-    values, frequencies = np.array(counts).T
-    return Outcomes(values, frequencies)
+    return result

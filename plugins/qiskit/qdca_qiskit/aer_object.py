@@ -13,15 +13,17 @@ from qiskit_aer.noise import NoiseModel
 
 from qdca_core import ir
 from qdca_core.api.plugin import (
+    SAMPLE_CIRCUIT,
     Backend,
     InputError,
     Outcomes,
     Resources,
     ShotBackend,
     object_name,
+    require_applied_noise,
 )
-from qdca_qiskit.aer import AerBackend, sampled
-from qdca_qiskit.ibm.chip import Chip, placed, resources_of
+from qdca_qiskit.aer import AerBackend, run_on
+from qdca_qiskit.ibm.chip import NOT_GATES, Chip, counted, placed, resources_of
 from qdca_qiskit.lowering import GATES
 
 _EXACT_METHODS = ("automatic", "statevector", "density_matrix")
@@ -93,6 +95,8 @@ class TranspilingAer(ShotBackend[QuantumCircuit]):
         exact = type(simulator) is AerSimulator and simulator.options.method in _EXACT_METHODS
         noisy = bool(_noise(simulator)) or not exact
         super().__init__(local=True, noisy=noisy, seedable=True, max_qubits=qubits)
+        if noise := _noise(simulator):
+            require_applied(noise, self.lower(SAMPLE_CIRCUIT))
 
     def lower(self, circuit: ir.Circuit) -> QuantumCircuit:
         return self._chip(circuit.num_qubits).transpile(circuit)
@@ -102,21 +106,21 @@ class TranspilingAer(ShotBackend[QuantumCircuit]):
 
     def take_shots(self, batch: ir.Batch, seed: int) -> list[Outcomes]:
         circuits = self._chip(batch.body.num_qubits).circuits(batch)
-        used = {qubit for circuit in circuits for _, qubits in placed(circuit) for qubit in qubits}
-        noise = restricted_noise(_noise(self._simulator), used)
+        noise = restricted_noise(_noise(self._simulator), circuits)
         seeds = np.random.default_rng(seed).integers(1 << 31, size=len(batch)).tolist()
-        return [
-            sampled(self._simulator, circuit, shots, seed, noise_model=noise)
+        results = (
+            run_on(self._simulator, circuit, shots=shots, seed_simulator=seed, noise_model=noise)
             for circuit, shots, seed in zip(circuits, batch.shots, seeds, strict=True)
-        ]
+        )
+        return [counted(result.get_counts()) for result in results]
 
     def _chip(self, width: int) -> Chip:
         if width not in self._chips:
-            self._chips[width] = Chip(self._simulator, target_of(self._simulator, width))
+            self._chips[width] = Chip(self._simulator, _target_of(self._simulator, width))
         return self._chips[width]
 
 
-def target_of(simulator: AerSimulator, width: int) -> Target:
+def _target_of(simulator: AerSimulator, width: int) -> Target:
     """The simulator's gates and couplings, less those that would let a circuit avoid its noise."""
     if simulator._target is not None:
         return simulator.target
@@ -146,10 +150,20 @@ def _noisy_edges(noise: NoiseModel | None, width: int) -> list[ir.Qubits]:
     return edges if max(map(len, groups), default=0) >= width else []
 
 
-def restricted_noise(noise: NoiseModel | None, used: set[int]) -> NoiseModel | None:
+def require_applied(noise: NoiseModel, sample: QuantumCircuit) -> None:
+    """Refuse a model that is on other gates than those of `sample`."""
+    noisy, sent = (
+        {name: _WIDTHS.get(name, 2) for name in names if name not in NOT_GATES}
+        for names in (noise.noise_instructions, sample.count_ops())
+    )
+    require_applied_noise(noisy, sent)
+
+
+def restricted_noise(noise: NoiseModel | None, circuits: list[QuantumCircuit]) -> NoiseModel | None:
     """Without the errors of other qubits: handing a whole device's model to Aer takes seconds."""
     if noise is None:
         return None
+    used = {qubit for circuit in circuits for _, qubits in placed(circuit) for qubit in qubits}
     smaller = copy.copy(noise)
     smaller._local_quantum_errors = {
         name: {qubits: error for qubits, error in errors.items() if used.issuperset(qubits)}

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from braket.circuits import Gate
 from braket.circuits.serialization import IRType
 
 from qdca_braket.devices.catalogue import offline_profile
@@ -14,8 +13,8 @@ from qdca_braket.devices.profile import Profile, parse_capabilities
 from qdca_braket.devices.program import Program
 from qdca_braket.devices.remote import RemoteBackend
 from qdca_braket.devices.service import Service
-from qdca_braket.simulator_object import named_gates, noise_rules, with_noise_on_measure
-from qdca_core.api.plugin import Backend, InputError, object_name
+from qdca_braket.simulator_object import noise_rules, require_applied, with_noise_on_measure
+from qdca_core.api.plugin import SAMPLE_CIRCUIT, Backend, InputError, object_name
 from qdca_core.ir import Batch
 
 
@@ -49,11 +48,10 @@ class AwsObject(RemoteBackend):
         self._session, model = device.aws_session, device._noise_model
         self._model = with_noise_on_measure(model) if model else None
         self.noise_name = f" with {object_name(model, noise_rules(model))}" if model else ""
-        noisy_gates = named_gates(model) if model else set()
-        if noisy_gates and noisy_gates.isdisjoint({Gate.Ry, Gate.Rz, Gate.CNot}):
-            raise InputError("the noise would never apply: the circuits use Ry, Rz and CNot")
         super().__init__(device.arn, options.model_copy(update={"region": self._session.region}))
         self._adopt(profile)
+        if model:
+            require_applied(model, self.lower(SAMPLE_CIRCUIT))
 
     @property
     def identity(self) -> str:

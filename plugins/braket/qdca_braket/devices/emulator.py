@@ -10,8 +10,8 @@ from typing import cast
 
 import numpy as np
 from braket.default_simulator.gate_operations import BRAKET_GATES
-from braket.default_simulator.linalg_utils import multiply_matrix
 
+from qdca_braket.channels import probabilities_after
 from qdca_braket.devices.base import DeviceBackend
 from qdca_braket.devices.catalogue import arn_of, offline_profile
 from qdca_braket.devices.options import DeviceOptions
@@ -87,14 +87,7 @@ def noisy_probabilities(program: Program, calibration: Calibration) -> Array:
         for name, qubits, angles in program.gates
     )
     width = max(2, len(wire))  # with a spare wire if need be, every channel is on two
-    density = np.zeros((2,) * 2 * width, complex)
-    density.flat[0] = 1
-    for kraus, wires in fused_channels(gates, width):
-        # As DensityMatrixSimulation does, but it spends ten times as long on this sum.
-        flat, axes = kraus.reshape(-1, 16), [width - 1 - k for k in reversed(wires)]
-        superoperator = (flat.T @ flat.conj()).reshape(4, 4, 4, 4).swapaxes(1, 2)
-        density = multiply_matrix(density, superoperator, (*axes, *(k + width for k in axes)))
-    chances: Array = density.reshape(1 << width, -1).diagonal().real.clip(0)[: 1 << len(wire)]
+    chances = probabilities_after(fused_channels(gates, width), width)[: 1 << len(wire)]
     flips = {wire[qubit]: calibration.readout_errors[qubit] for qubit in program.measured}
     return with_readout_flips(chances, flips)
 

@@ -26,7 +26,7 @@ from qdca_core.api.plugin import (
 from qdca_core.ir import Batch, Circuit, Qubits
 from qdca_qiskit.ibm.options import DEFAULT_OPTIMIZATION_LEVEL, ChipOptions
 
-_NOT_GATES = frozenset({"measure", "reset", "delay"})
+NOT_GATES = frozenset({"measure", "reset", "delay"})
 _QUBITS_IF_UNSTATED = 24
 
 
@@ -51,7 +51,7 @@ class Chip:
                     pairs[edge(*qubits)] = min(error, pairs.get(edge(*qubits), 1.0))
                 elif qubits and name == "measure":
                     readouts[qubits[0]] = error
-                elif qubits and len(qubits) == 1 and name.partition("_")[0] not in _NOT_GATES:
+                elif qubits and len(qubits) == 1 and name.partition("_")[0] not in NOT_GATES:
                     gates[qubits[0]] = max(error, gates[qubits[0]])
         # IBM's properties have what a target loses: the date, and how a 0 and a 1 are misread.
         properties: Any = getattr(self.backend, "properties", lambda: None)()
@@ -169,6 +169,4 @@ def sampled_outcomes(data: Any, shots: int | None = None) -> Outcomes:
 
 def counted(counts: dict[str, int]) -> Outcomes:
     """From a backend's counts, whose keys are our outcomes in binary, register by register."""
-    pairs = sorted((int(key.replace(" ", ""), 2), count) for key, count in counts.items())
-    values, frequencies = zip(*pairs, strict=True)
-    return Outcomes(np.array(values), np.array(frequencies))
+    return Outcomes.from_counts({int(key.replace(" ", ""), 2): n for key, n in counts.items()})

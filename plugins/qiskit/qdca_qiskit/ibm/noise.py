@@ -15,8 +15,9 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, QuantumError
 from qiskit_aer.noise.device import basic_device_gate_errors
 
-from qdca_core.api.plugin import BackendError, Outcomes
+from qdca_core.api.plugin import Outcomes
 from qdca_core.ir import Qubits
+from qdca_qiskit.aer import run_on
 from qdca_qiskit.ibm.chip import Chip, counted, placed
 
 
@@ -25,9 +26,7 @@ def simulate(
 ) -> list[Outcomes]:
     used = frozenset((item.name, on) for circuit in circuits for item, on in placed(circuit))
     noise = _noise_model(chip, used)
-    job = AerSimulator().run(circuits, shots=shots, seed_simulator=seed, noise_model=noise)
-    if not (result := job.result()).success:
-        raise BackendError(f"Aer reports {result.status}")
+    result = run_on(AerSimulator(), circuits, shots=shots, seed_simulator=seed, noise_model=noise)
     return [counted(result.get_counts(k)) for k in range(len(circuits))]
 
 

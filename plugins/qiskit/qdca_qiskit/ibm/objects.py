@@ -13,6 +13,7 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.primitives import SamplerV2 as AerSampler
 
 from qdca_core.api.plugin import (
+    SAMPLE_CIRCUIT,
     Backend,
     InputError,
     Outcomes,
@@ -23,8 +24,8 @@ from qdca_core.api.plugin import (
     object_name,
 )
 from qdca_core.ir import Batch, Circuit, Qubits
-from qdca_qiskit.aer_object import TranspilingAer, restricted_noise
-from qdca_qiskit.ibm.chip import Chip, ChipBackend, counted, placed, sampled_outcomes
+from qdca_qiskit.aer_object import TranspilingAer, require_applied, restricted_noise
+from qdca_qiskit.ibm.chip import Chip, ChipBackend, counted, sampled_outcomes
 from qdca_qiskit.ibm.options import FAKE, IBM_BACKEND, IBM_SAMPLERS, ChipOptions
 
 
@@ -95,6 +96,8 @@ class BackendObject(ChipBackend, ShotBackend[QuantumCircuit]):
             seedable=local,
             max_qubits=len(calibration.neighbours),
         )
+        if local and (noise := _noise_model(backend)) is not None:
+            require_applied(noise, self.lower(SAMPLE_CIRCUIT))
 
     def take_shots(self, batch: Batch, seed: int) -> list[Outcomes]:
         backend, jobs = self.chip.backend, []
@@ -102,8 +105,7 @@ class BackendObject(ChipBackend, ShotBackend[QuantumCircuit]):
         for circuit, shots, own in zip(circuits, batch.shots, seeds, strict=True):
             settings: dict[str, Any] = {"seed_simulator": own} if self.local else {}
             if self.local and (noise := _noise_model(backend)) is not None:
-                used = {qubit for _, qubits in placed(circuit) for qubit in qubits}
-                settings["noise_model"] = restricted_noise(noise, used)
+                settings["noise_model"] = restricted_noise(noise, [circuit])
             jobs.append(backend.run(circuit, shots=shots, **settings))
         return [counted(job.result().get_counts()) for job in jobs]
 
