@@ -1,7 +1,8 @@
 """What a backend is. Post-selection, decoding and statistics are the core's, not a backend's."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from qdca_core import devices
 from qdca_core.backends.config import without_secrets
-from qdca_core.errors import TooLargeError, UnsupportedOperationError
+from qdca_core.errors import BackendError, QDCAError, TooLargeError, UnsupportedOperationError
 from qdca_core.ir import (
     GATES,
     Array,
@@ -154,3 +155,14 @@ class ClosedFormBackend(Backend[Any]):
         self, step: DivideStep, directions: Array, shots: tuple[int, ...], seed: int
     ) -> Array:
         """How often each row was kept, as (len(directions), n). Directions are unit vectors."""
+
+
+@contextmanager
+def reporting_sdk_errors(backend: Backend[Any]) -> Iterator[None]:
+    """An SDK may raise anything. The user gets a `BackendError` that names it."""
+    try:
+        yield
+    except QDCAError:
+        raise
+    except Exception as error:
+        raise BackendError(f"{backend.name} failed: {type(error).__name__}: {error}") from error

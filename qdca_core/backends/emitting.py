@@ -6,9 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from qdca_core.backends.contract import Backend, Capabilities, Native, Outcomes
+from qdca_core.backends.contract import (
+    Backend,
+    Capabilities,
+    Native,
+    Outcomes,
+    reporting_sdk_errors,
+)
 from qdca_core.backends.sampling import draw_outcomes, require_memory
-from qdca_core.errors import BackendError, QDCAError, TooLargeError
+from qdca_core.errors import TooLargeError
 from qdca_core.ir import Array, Batch, GlobalPhase, Operation
 from qdca_core.synthesis import expand
 
@@ -74,9 +80,5 @@ class ShotBackend(EmittingBackend[Native]):
             raise TooLargeError(f"the circuit needs {width} qubits and {self.name} takes {limit}")
         if self.local:
             require_memory(1 << width, f"simulating {width} qubits")
-        try:
+        with reporting_sdk_errors(self):
             return self.take_shots(batch, seed)
-        except QDCAError:
-            raise
-        except Exception as error:  # a sampler may raise anything
-            raise BackendError(f"{self.name} failed: {type(error).__name__}: {error}") from error

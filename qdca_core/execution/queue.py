@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from qdca_core.backends.contract import Outcomes
+from qdca_core.backends.contract import Outcomes, reporting_sdk_errors
 from qdca_core.backends.jobs import (
     JobBackend,
     JobCancelledError,
@@ -215,7 +215,8 @@ class JobQueue:
 
     def _plan(self, batches: list[Batch], positions: list[int], seed: int) -> list[Task]:
         """The plugin's tasks, each at its own price or the declared one, whichever is higher."""
-        tasks = self.device.plan_batches(batches, seed)
+        with reporting_sdk_errors(self.device):
+            tasks = self.device.plan_batches(batches, seed)
         if sorted(k for task in tasks for k in task.positions) != list(range(len(positions))):
             raise BackendError(f"{self.name} did not plan each circuit exactly once")
         if not all(0 <= task.cost_usd < math.inf for task in tasks):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qdca_core.backends.config import BackendSpec
-from qdca_core.backends.contract import Outcomes
+from qdca_core.backends.contract import Outcomes, reporting_sdk_errors
 from qdca_core.backends.jobs import JobBackend
 from qdca_core.errors import InputError
 from qdca_core.execution.journal.fingerprint import Fingerprint
@@ -22,7 +22,8 @@ def open_queue(
     backend: JobBackend[Any], request: object, seed: int | None, shared: SharedCap | None = None
 ) -> Iterator[tuple[JobQueue, int]]:
     """The queue of the run that serves `request`, and that run's seed."""
-    backend.connect()
+    with reporting_sdk_errors(backend):
+        backend.connect()
     with closing(Journal(journal_path())) as journal:
         with journal.transaction():
             run, seed = _resume_or_start(journal, backend, request, seed)

@@ -136,3 +136,15 @@ Paid().run(Batch.single(Circuit.measuring_all(1), 10), 0)
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "SpendingCapError" in done.stderr
+
+
+@pytest.mark.parametrize("method", ["connect", "plan"])
+def test_an_sdks_own_error_before_sending_is_reported_as_the_backends(method, tmp_path):
+    def fail(*arguments):
+        raise RuntimeError("the token has expired")
+
+    device = Device(tmp_path, 9)
+    setattr(device, method, fail)
+    with pytest.raises(qdca.BackendError, match="failed: RuntimeError: the token has expired"):
+        project(device)
+    assert device.jobs == []
