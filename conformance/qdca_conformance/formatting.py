@@ -22,11 +22,11 @@ def circuit_text(batch: Batch, k: int | None = None) -> str:
 
 
 def side_by_side(
-    noun: str, expected: Array, observed: Array, wrongness: Array, digits: int = 4
+    noun: str, expected: Array, observed: Array, deviations: Array, digits: int = 4
 ) -> tuple[str, str]:
     """The entries that are most wrong, as they were expected and as they were observed."""
-    worst = np.argsort(-wrongness, kind="stable")[:_MOST_OUTCOMES]
-    worst = worst[wrongness[worst] > 0]
+    worst = np.argsort(-deviations, kind="stable")[:_MOST_OUTCOMES]
+    worst = worst[deviations[worst] > 0]
 
     def listed(values: Array) -> str:
         return ", ".join(f"{noun} {j}: {values[j]:.{digits}g}" for j in sorted(worst))

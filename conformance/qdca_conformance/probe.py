@@ -37,16 +37,16 @@ class Probe(Backend[Any]):
     def accepts(self, operation: Operation) -> bool:
         if self.route == "gates":
             return gates_only(operation)
-        with self.blamed("accepts", type(operation).__name__):
+        with self.errors_as_failures("accepts", type(operation).__name__):
             return self.backend.accepts(operation)
 
     def admit(self, step: DivideStep) -> None:
-        with self.blamed("admit", describe(step)):
+        with self.errors_as_failures("admit", describe(step)):
             self.backend.admit(step)
 
     def lower(self, circuit: Circuit) -> Any:
         circuit = self._routed(circuit)
-        with self.blamed("lower", Batch.single(circuit)):
+        with self.errors_as_failures("lower", Batch.single(circuit)):
             lowered = self.backend.lower(circuit)
         if lowered is None:
             raise ConformanceError(circuit, "the vendor's circuit", None, "`lower` returns nothing")
@@ -54,7 +54,7 @@ class Probe(Backend[Any]):
 
     def states(self, batch: Batch) -> Array:
         routed = replace(batch, body=self._routed(batch.body))
-        with self.blamed("states", batch):
+        with self.errors_as_failures("states", batch):
             states = np.asarray(self.backend.states(routed), complex)
         if states.shape != (shape := (len(batch), 1 << batch.body.num_qubits)):
             cause = "`states` drops idle qubits, or does not return one row per circuit"
@@ -64,7 +64,7 @@ class Probe(Backend[Any]):
     def run(self, batch: Batch, seed: int) -> list[Outcomes]:
         routed = replace(batch, body=self._routed(batch.body))
         self.count(batch.shots)
-        with self.blamed("run", batch):
+        with self.errors_as_failures("run", batch):
             results = self._send(routed, seed)
         if not isinstance(results, list | tuple) or len(results) != len(batch):
             raise ConformanceError(
@@ -86,7 +86,7 @@ class Probe(Backend[Any]):
         self.shots += sum(shots)
 
     @contextmanager
-    def blamed(self, method: str, subject: Batch | str) -> Iterator[None]:
+    def errors_as_failures(self, method: str, subject: Batch | str) -> Iterator[None]:
         """Turn whatever the backend raises, `sys.exit` and `pytest.skip` too, into a failure."""
         try:
             yield
@@ -158,7 +158,7 @@ class ClosedFormProbe(ClosedFormBackend):
         self, step: DivideStep, directions: Array, shots: tuple[int, ...], seed: int
     ) -> Array:
         self._probe.count(shots)
-        with self._probe.blamed("kept_counts", describe(step)):
+        with self._probe.errors_as_failures("kept_counts", describe(step)):
             counts = np.asarray(self._backend.kept_counts(step, directions, shots, seed))
         shape = (len(directions), step.matrix.shape[0])
         if not (counts.shape == shape and counts.min() >= 0 and all(counts.sum(axis=1) <= shots)):

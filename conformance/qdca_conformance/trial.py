@@ -146,14 +146,14 @@ class Trial:
             refuted, remark = low > allowed, f"; {distance}, and noise explains {allowed:.3f}"
             if refuted or self.distance is None or estimate > self.distance.estimate:
                 self.distance = distance
-            wrongness = np.abs(frequencies.seen - expected)
+            deviations = np.abs(frequencies.seen - expected)
         else:
             # An outcome may gather any number of amplitudes, each with its own error.
             slack = self.tolerance * 2 ** (circuit.num_qubits / 2)
-            wrongness = frequencies.excess(expected, slack)
-            refuted, remark = wrongness.max() > 0, ""
+            deviations = frequencies.excess(expected, slack)
+            refuted, remark = deviations.max() > 0, ""
         if refuted:
-            wanted, got = side_by_side(noun, expected.round(12), frequencies.seen, wrongness)
+            wanted, got = side_by_side(noun, expected.round(12), frequencies.seen, deviations)
             got += f" (shares of {counts.sum():.0f} shots{remark})"
             raise ConformanceError(
                 given, wanted, got, diagnosis(expected, frequencies.seen) or cause

@@ -28,11 +28,11 @@ def fused_channels(gates: Iterable[NoisyGate], width: int) -> Iterator[tuple[Arr
 
     An engine's overhead for each operation far outweighs its arithmetic on a few qubits.
     """
-    runs = [_Run() for _ in range(width)]
+    runs = [_OneQubitRun() for _ in range(width)]
 
     def channel(low: int, high: int, gate: Array, error: float = 0) -> tuple[Array, Qubits]:
         first, second, depolarized = runs[low], runs[high], error * 16 / 15
-        runs[low], runs[high] = _Run(), _Run()
+        runs[low], runs[high] = _OneQubitRun(), _OneQubitRun()
         # Depolarizing noise commutes with the gate, so all the Pauli errors can come before it.
         chances = np.outer(second.pauli_chances(), first.pauli_chances()).ravel()
         chances = (1 - depolarized) * chances + depolarized / 16
@@ -63,7 +63,7 @@ def with_readout_flips(probabilities: Array, flips: Mapping[int, float]) -> Arra
 
 
 @dataclass
-class _Run:
+class _OneQubitRun:
     """One-qubit gates in a row: their product, and the chance that none depolarized the qubit."""
 
     matrix: Array = field(default_factory=lambda: PAULIS[0])

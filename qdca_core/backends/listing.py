@@ -56,7 +56,7 @@ def _describe(plugin: str, family: DeviceFamily) -> FamilyListing:
             OptionListing(name, _default(field), field.description or "")
             for name, field in family.options.model_fields.items()
         ],
-        problem=family.lack(),
+        problem=family.missing_requirements(),
     )
 
 

@@ -124,10 +124,9 @@ class NoisySimulator(Backend[Native]):
                 yield NoisyGate(_CX, gate.qubits, self.calibration.pauli_error(gate.qubits))
                 in_a_run -= {*gate.qubits}
             elif gate.qubits:
-                error = self.calibration.pauli_error(gate.qubits)
-                yield NoisyGate(
-                    _matrix(gate), gate.qubits, error * (gate.qubits[0] not in in_a_run)
-                )
+                merged = gate.qubits[0] in in_a_run
+                error = 0 if merged else self.calibration.pauli_error(gate.qubits)
+                yield NoisyGate(_matrix(gate), gate.qubits, error)
                 in_a_run.add(gate.qubits[0])
 
 

@@ -42,7 +42,7 @@ class DeviceFamily:
     requires: Mapping[str, str] = field(default_factory=dict)
     """The top-level modules that it imports, each with the distribution that provides it."""
 
-    def lack(self) -> str | None:
+    def missing_requirements(self) -> str | None:
         """What it needs that is not installed, with the command that installs it."""
         missing = [name for module, name in self.requires.items() if find_spec(module) is None]
         return f"needs {' and '.join(missing)}: {install_command(*missing)}" if missing else None
@@ -148,8 +148,8 @@ def _from_string(backend: str) -> Backend[Any]:
     spec = BackendSpec.parse(backend)
     family = _family_of(spec)
     options = validated(family.options, spec.options, spec.target)
-    if lack := family.lack():
-        raise MissingDependencyError(f"{spec.target} {lack}")
+    if missing := family.missing_requirements():
+        raise MissingDependencyError(f"{spec.target} {missing}")
     try:
         created = family.create(spec.device, options)
     except QDCAError:

@@ -37,7 +37,7 @@ def split_into_stages(
     ends[len(operations)] = tuple(range(width))
     if len(ends) == 1:
         return [(tuple(range(width)), list(operations))]
-    work = [0, *accumulate(map(_passes, operations))]
+    work = [0, *accumulate(map(_work_per_amplitude, operations))]
     # For each end: the least cost of reaching it, and the ends of the runs that do so.
     best: dict[int, tuple[float, tuple[int, ...]]] = {0: (0, (0,))}
     for end, qubits in ends.items():
@@ -52,7 +52,7 @@ def split_into_stages(
     ]
 
 
-def _passes(operation: Operation) -> float:
+def _work_per_amplitude(operation: Operation) -> float:
     """Its work on each amplitude, in units of a one-qubit gate's."""
     return max(1, len(operation.matrix) / 4) if isinstance(operation, ir.Unitary) else 1
 

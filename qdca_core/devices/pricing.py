@@ -70,11 +70,11 @@ class Tariff:
     def _quote(self, bodies: Iterable[Sequence[int]], most: int | None) -> Quote:
         circuits: Counter[tuple[int, int]] = Counter()  # by who can share a task, and shots
         for number, shots in enumerate(bodies):
-            pool = 0 if self.mixed_tasks else number
+            task_group = 0 if self.mixed_tasks else number
             for total in filter(None, map(int, shots)):
                 pieces = -(-total // (most or total))
                 each, extra = divmod(total, pieces)
-                circuits.update({(pool, each): pieces - extra, (pool, each + 1): extra})
+                circuits.update({(task_group, each): pieces - extra, (task_group, each + 1): extra})
         sizes = (self._task_sizes(n, each) for (_, each), n in circuits.items() if n)
         tasks = sum(count for _, count in chain.from_iterable(sizes))
         total = sum(each * n for (_, each), n in circuits.items())

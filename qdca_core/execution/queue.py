@@ -75,7 +75,7 @@ class JobQueue:
 
     def approve(self, circuits: int, shots: int, usd: float) -> None:
         """Raise unless this much more may be spent."""
-        self.cap.approve(self._described(circuits, shots), usd)
+        self.cap.approve(self._describe_work(circuits, shots), usd)
 
     def run(
         self, batches: Sequence[Batch], seed: int, steps: Sequence[DivideStep] = ()
@@ -106,16 +106,16 @@ class JobQueue:
             # Replacing a free job needs nobody's consent, and a local one dies with its process.
             errors = self._collect(circuits)
             if self._jobs(State.SUBMITTED):
-                raise _together(errors)
+                raise _combined(errors)
         try:
             self._send(batches, seed)
         except SpendingCapError as refusal:
             self.refusal = refusal
             if errors := self._collect(circuits):  # services do not keep results for ever
-                log.warning("%s", _together(errors))
+                log.warning("%s", _combined(errors))
             raise
         if errors := self._collect(circuits):
-            raise _together(errors)
+            raise _combined(errors)
 
     def _record_bills(self) -> None:
         """A job counts at its bound until the service gives its bill, which may come late."""
@@ -166,7 +166,7 @@ class JobQueue:
 
     def _search_for(self, job: Job, *, patient: bool = True) -> None:
         """Settle whether a submission that was never acknowledged made a job."""
-        delay = self.device.find_delay * patient
+        delay = self.device.find_delay if patient else 0
         wait = min(delay, job.sent + delay - time.time())
         try:
             handles = self._find(job)
@@ -180,9 +180,10 @@ class JobQueue:
                 f"{self.name}: the search for the unacknowledged job tagged {job.token} failed "
                 f"({_cause(error)}), so nothing was sent. A rerun searches again"
             ) from error
-        self._journal.advance(
-            job, State.SUBMITTED if handles else State.ABSENT, "".join(handles[:1])
-        )
+        if handles:
+            self._journal.advance(job, State.SUBMITTED, handles[0])
+        else:
+            self._journal.advance(job, State.ABSENT)
 
     def _send(self, batches: Sequence[Batch], seed: int) -> None:
         """Submit the circuits that have neither a result nor a job, if all of them fit the caps."""
@@ -198,7 +199,7 @@ class JobQueue:
         if not unsent:
             return
         tasks = self._plan(unsent, positions, seed)
-        what = self._described(len(positions), sum(sum(batch.shots) for batch in unsent))
+        what = self._describe_work(len(positions), sum(sum(batch.shots) for batch in unsent))
         self.cap.approve(what, math.fsum(task.cost_usd for task in tasks))
         # With its old token, a job that the search missed can still be de-duplicated.
         tokens = {job.task.positions: job.token for job in self._jobs(State.ABSENT)}
@@ -210,7 +211,7 @@ class JobQueue:
             note = "Sent %s; %s so far. If you stop waiting, the same command resumes the run."
             log.log(level, note, what, dollars(spent))
 
-    def _described(self, circuits: int, shots: int) -> str:
+    def _describe_work(self, circuits: int, shots: int) -> str:
         return f"{circuits:,} circuit{'s' * (circuits > 1)} ({shots:,} shots) on {self.name}"
 
     def _plan(self, batches: list[Batch], positions: list[int], seed: int) -> list[Task]:
@@ -295,7 +296,7 @@ class JobQueue:
         return explained
 
 
-def _together(errors: list[JobError]) -> JobError:
+def _combined(errors: list[JobError]) -> JobError:
     """The first error, which also tells of one job for each other kind of ending."""
     first = errors[0]
     if len(errors) > 1:

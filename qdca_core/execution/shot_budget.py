@@ -73,6 +73,6 @@ class ShotBudget:
         if sharing > 1:
             wanted = np.full(len(wanted), wanted.max())
         if limits.cost_per_shot:
-            even = limits.cost_per_task / limits.cost_per_shot / sharing
-            wanted = np.maximum(wanted, min(even, limits.max_shots or even))
+            break_even = limits.cost_per_task / limits.cost_per_shot / sharing
+            wanted = np.maximum(wanted, min(break_even, limits.max_shots or break_even))
         return wanted

@@ -48,7 +48,7 @@ class SpendingCap:
     def approve(self, what: str, cost: float) -> None:
         """Raise unless `cost` more may be spent. If no cap was given, ask."""
         uncapped = self._max_cost is None and self.shared is None
-        if uncapped and _passes(self.spent, cost, self._agreed):
+        if uncapped and _exceeds(self.spent, cost, self._agreed):
             self._agreed = ask_for_cap(what, cost, self.spent)
         self.check(what, cost)
 
@@ -106,7 +106,7 @@ def _cents_up(amount: float) -> float:
     return math.ceil((amount - _ROUNDING_USD) * 100) / 100
 
 
-def _passes(spent: float, cost: float, cap: float) -> bool:
+def _exceeds(spent: float, cost: float, cap: float) -> bool:
     return cost > 0 and spent + cost > cap + _ROUNDING_USD
 
 
@@ -116,7 +116,7 @@ def _quote(what: str, cost: float, spent: float) -> str:
 
 
 def _require(what: str, cost: float, spent: float, cap: float, name: str) -> None:
-    if _passes(spent, cost, cap):
+    if _exceeds(spent, cost, cap):
         raise SpendingCapError(
             f"{_quote(what, cost, spent)}, past {name} of {dollars(cap)}, so this was not sent. "
             f"A rerun with max_cost at {_cents_up(spent + cost):.2f} or more goes on from here "

@@ -78,10 +78,6 @@ class Clock(Value):
         response: Array = _odd_kernel(phases, np.arange(half), half) @ self.table[:half]
         return response
 
-    def distortion(self, values: Array) -> float:
-        """The worst relative departure of the response from proportional."""
-        return float(_distortion(self.response(values), values / values[0]))
-
 
 def _top_reading(half: int) -> float:
     """The phase of the largest value, in bins. It lands exactly on a reading."""
@@ -98,7 +94,10 @@ def _grid(sizes: tuple[int, ...]) -> tuple[Array, Array, Array, Array]:
 
 
 def _fit_tables(relative: Array, sizes: tuple[int, ...]) -> tuple[Array, Array]:
-    """For each clock size, the positive half of its table, padded with 0, and its distortion."""
+    """For each clock size, the positive half of its table, padded with 0, and its distortion.
+
+    The distortion is the worst relative departure of the response from proportional.
+    """
     halves, tops, exists, linear = _grid(sizes)
     column, weights = relative[:, None], 1 / np.maximum(relative[:, None], FLOOR)
     kernels = _odd_kernel(column * tops, np.arange(linear.shape[2]), halves) * exists
@@ -109,13 +108,9 @@ def _fit_tables(relative: Array, sizes: tuple[int, ...]) -> tuple[Array, Array]:
     low[:, -1] = True
     least_damped = np.arange(len(sizes)), low.argmax(axis=1)
     tables = tables[least_damped] / peaks[least_damped][:, None]
-    return tables, _distortion((kernels @ tables[:, :, None])[:, :, 0], relative)
-
-
-def _distortion(responses: Array, relative: Array) -> Array:
-    errors = np.abs(responses / responses[..., :1] - relative) / np.maximum(relative, FLOOR)
-    worst: Array = errors.max(axis=-1)
-    return worst
+    responses = (kernels @ tables[:, :, None])[:, :, 0]
+    errors = np.abs(responses / responses[:, :1] - relative) / np.maximum(relative, FLOOR)
+    return tables, errors.max(axis=1)
 
 
 def _ridge_regressions(designs: Array, targets: Array) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 Qubits: TypeAlias = tuple[int, ...]
@@ -24,21 +24,15 @@ class Value:
         values = (getattr(self, f.name) for f in fields(self))
         return hash((type(self), *(v.shape if isinstance(v, np.ndarray) else v for v in values)))
 
-    def _freeze(self, name: str, dtype: DTypeLike | None = None) -> Array:
-        """Replace the field `name` by a read-only array, and return that."""
-        array = read_only(getattr(self, name), dtype)
+    def _freeze(self, name: str) -> Array:
+        """Make the field `name` a read-only float64 or complex128 array, by a copy if need be."""
+        array = np.asarray(getattr(self, name))
+        dtype = np.complex128 if np.iscomplexobj(array) else np.float64
+        if array.flags.writeable or array.dtype != dtype:
+            array = array.astype(dtype)
+            array.flags.writeable = False
         object.__setattr__(self, name, array)
         return array
-
-
-def read_only(values: ArrayLike, dtype: DTypeLike | None = None) -> Array:
-    """`values` as float64 or complex128; copied unless it is read-only already."""
-    array = np.asarray(values)
-    dtype = dtype or (np.complex128 if np.iscomplexobj(array) else np.float64)
-    if array.flags.writeable or array.dtype != dtype:
-        array = array.astype(dtype)
-        array.flags.writeable = False
-    return array
 
 
 def qubits_for(size: int) -> int:

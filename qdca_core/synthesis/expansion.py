@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice, repeat
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import scipy.linalg
@@ -120,10 +120,9 @@ def _controlled_gate(control: int, gate: ir.Gate) -> Operations:
             tilt = ir.RY(gate.target, np.pi / 4)
             return tilt, ir.CX(control, gate.target), tilt.inverse()
         case ir.RY() | ir.RZ():
+            axis: Literal["y", "z"] = "y" if isinstance(gate, ir.RY) else "z"
             angles = np.array([0, gate.angle])
-            if isinstance(gate, ir.RY):
-                return [ir.MultiplexedRotation("y", gate.target, (control,), angles)]
-            return [ir.MultiplexedRotation("z", gate.target, (control,), angles)]
+            return [ir.MultiplexedRotation(axis, gate.target, (control,), angles)]
         case ir.CX():
             sign = ir.Diagonal((*gate.qubits, control), np.pi * (np.arange(8) == 7))
             return ir.H(gate.target), sign, ir.H(gate.target)

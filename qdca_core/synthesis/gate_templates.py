@@ -14,14 +14,14 @@ import numpy as np
 from qdca_core.ir import CX, RY, RZ, Array, Gate, Operation, Qubits, inverted
 from qdca_core.ir.blocks import RegisterBlock
 
-Rotation: TypeAlias = type[RY] | type[RZ]
+RotationKind: TypeAlias = type[RY] | type[RZ]
 
 
 @dataclass(frozen=True, eq=False)
 class RotationChain:
     """Rotations of `target`, with a CX from the next of `flips` between each two of them."""
 
-    rotation: Rotation
+    rotation: RotationKind
     target: int
     flips: Qubits
 
@@ -116,7 +116,7 @@ def last_control_signs(size: int) -> Array:
 
 
 @cache
-def multiplexor(rotation: Rotation, target: int, controls: Qubits) -> Template:
+def multiplexor(rotation: RotationKind, target: int, controls: Qubits) -> Template:
     """Rotate `target` by angles[j], where j is the state of `controls`."""
     closing = (CX(control, target) for control in controls[-1:])
     chain = RotationChain(rotation, target, gray_flips(controls))

@@ -13,7 +13,7 @@ from scipy.stats import chi2_contingency
 import qdca_core as qdca
 from qdca_core import ir
 from qdca_core.execution.journal.history import list_runs
-from qdca_qiskit.ibm.chip import placed
+from qdca_qiskit.ibm.chip import with_qubit_indices
 from tests.devices.problems import divide_circuit, reference_probabilities
 
 X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
@@ -79,7 +79,7 @@ def test_every_direction_ends_in_the_same_native_operator(device, shape, compile
     shared = [a for a, _ in takewhile(lambda pair: pair[0] == pair[1], from_the_end)]
     in_operator = sum(isinstance(operation, ir.CX) for operation in circuits[0].operations)
     assert sum(len(item.qubits) == 2 for item in shared) >= in_operator > 15
-    steps = placed(natives[1])
+    steps = with_qubit_indices(natives[1])
     assert all(backend.chip.target.instruction_supported(item.name, on) for item, on in steps)
     if compile == "fitted":
         assert {qubit for _, on in steps for qubit in on} == set(circuits[1].placement)

@@ -17,7 +17,7 @@ from qdca_conformance import run_suite
 from qdca_core import ir
 from qdca_core.backends.jobs import SpendingCapError
 from qdca_core.execution.journal.history import list_runs
-from qdca_qiskit.ibm.chip import placed
+from qdca_qiskit.ibm.chip import with_qubit_indices
 from tests.devices.problems import TALL, TALL_ANCHORS, TALL_SHOTS
 
 X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
@@ -45,7 +45,9 @@ class Provider(GenericBackendV2):
     """Another provider's device: nothing tells where its `run` goes."""
 
     def run(self, circuit, shots):
-        assert all(self.target.instruction_supported(i.name, on) for i, on in placed(circuit))
+        assert all(
+            self.target.instruction_supported(i.name, on) for i, on in with_qubit_indices(circuit)
+        )
         return super().run(circuit, shots=shots)
 
 

@@ -4,9 +4,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qdca_core.ir import Clock
-from qdca_core.ir.clock import LONGEST_DEFAULT, TOLERANCE
+from qdca_core.ir.clock import FLOOR, LONGEST_DEFAULT, TOLERANCE
 
 spectra = st.lists(st.floats(1e-9, 1), min_size=1, max_size=12).map(lambda v: np.sort(v)[::-1])
+
+
+def distortion(clock, values):
+    response, relative = clock.response(values), values / values[0]
+    return np.max(np.abs(response / response[0] - relative) / np.maximum(relative, FLOOR))
 
 
 @given(spectra, st.integers(1, 8))
@@ -20,9 +25,9 @@ def test_the_table_is_odd_and_keeps_most_of_the_largest_value(values, qubits):
 @given(spectra)
 def test_the_default_clock_is_the_shortest_within_tolerance(values):
     clock = Clock.sized_for(values)
-    assert clock.distortion(values) <= TOLERANCE or clock.qubits == LONGEST_DEFAULT
+    assert distortion(clock, values) <= TOLERANCE or clock.qubits == LONGEST_DEFAULT
     for shorter in range(2, clock.qubits):
-        assert Clock.fitted(values, shorter).distortion(values) > TOLERANCE
+        assert distortion(Clock.fitted(values, shorter), values) > TOLERANCE
 
 
 def test_values_far_below_one_bin_keep_their_proportions():

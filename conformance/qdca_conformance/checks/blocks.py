@@ -33,7 +33,9 @@ def check_unitary(trial: Trial) -> None:
     """A complex matrix on two qubits, and a real one on three."""
     cause = f"the matrix is transposed or conjugated, or {_ORDER}"
     _verify_forms(trial, ir.Unitary(_TWO, orthonormal(gaussian(trial.inputs, 4, 4))), cause)
-    _echo(trial, ir.Unitary(_THREE, orthonormal(trial.inputs.normal(size=(8, 8)))), cause=cause)
+    _verify_on_preimages(
+        trial, ir.Unitary(_THREE, orthonormal(trial.inputs.normal(size=(8, 8)))), cause=cause
+    )
 
 
 def check_near_degenerate_unitary(trial: Trial) -> None:
@@ -42,7 +44,9 @@ def check_near_degenerate_unitary(trial: Trial) -> None:
     for gap in (0, 1e-9, 1e-5, 1e-3):
         basis = orthonormal(gaussian(trial.inputs, 4, 4))
         matrix = basis * np.exp(1j * (0.8 + gap * np.arange(4))) @ basis.conj().T
-        _echo(trial, Controlled(_CONTROL, ir.Unitary(_TWO, matrix)), cause=cause, circuits=1)
+        _verify_on_preimages(
+            trial, Controlled(_CONTROL, ir.Unitary(_TWO, matrix)), cause=cause, circuits=1
+        )
 
 
 def check_isometry(trial: Trial) -> None:
@@ -71,15 +75,15 @@ def check_multiplexed_rotation(trial: Trial) -> None:
     first, second = trial.inputs.uniform(-30, 30, (2, 4))
     _verify_forms(trial, ir.MultiplexedRotation("y", 2, (3, 0), first), cause)
     _verify_forms(trial, ir.MultiplexedRotation("z", 0, (2, 3), second), cause)
-    _echo(trial, ir.MultiplexedRotation("y", 0, (), first[:1]), cause=cause)
+    _verify_on_preimages(trial, ir.MultiplexedRotation("y", 0, (), first[:1]), cause=cause)
 
 
 def check_controlled_gates(trial: Trial) -> None:
     """Every gate under a control, where a global phase becomes a relative one; two controls."""
     gates = (ir.H(0), ir.RZ(0, 27.0), ir.X(2), ir.RY(2, -23.0), ir.CX(2, 0), ir.GlobalPhase(1.9))
-    _echo(trial, *(Controlled(_CONTROL, gate) for gate in gates), cause=_CONTROLLED)
+    _verify_on_preimages(trial, *(Controlled(_CONTROL, gate) for gate in gates), cause=_CONTROLLED)
     twice = (Controlled(2, Controlled(_CONTROL, gate)) for gate in (gates[1], gates[-1]))
-    _echo(trial, *twice, cause=f"a second control is dropped, or {_CONTROLLED}")
+    _verify_on_preimages(trial, *twice, cause=f"a second control is dropped, or {_CONTROLLED}")
 
 
 def check_repeat(trial: Trial) -> None:
@@ -88,7 +92,7 @@ def check_repeat(trial: Trial) -> None:
     cause = "the count is wrong, or the sequence is out of order"
     _verify_forms(trial, ir.Repeat(sequence, 3), cause)
     nested = ir.Repeat((ir.Repeat(sequence, 2), ir.H(2)), 2)
-    _echo(trial, ir.Repeat((ir.X(0),), 0), nested, cause=cause)
+    _verify_on_preimages(trial, ir.Repeat((ir.X(0),), 0), nested, cause=cause)
 
 
 def check_exact_evolution(trial: Trial) -> None:
@@ -122,7 +126,7 @@ def check_phase_estimation(trial: Trial) -> None:
         trial.verify_operations(3, ir.PhaseEstimation(unitary, (1, 2)), cause=cause)
     cause = f"`offset` is ignored, the powers are in the wrong order, or {cause}"
     evolution = ir.Evolution(_TWO, spectrum(trial.inputs, 2, 2, 1.0, 0.4), 2.2)
-    _echo(trial, ir.PhaseEstimation(evolution, (3, 1), 0.5), cause=cause)
+    _verify_on_preimages(trial, ir.PhaseEstimation(evolution, (3, 1), 0.5), cause=cause)
     _verify_forms(trial, ir.PhaseEstimation(ir.RY(2, 1.7), (3, 0), 0.5), cause)
 
 
@@ -140,10 +144,12 @@ def _forms(block: Operation, cause: str) -> Iterator[tuple[Operation, str]]:
 
 def _verify_forms(trial: Trial, block: Operation, cause: str) -> None:
     for form, its_cause in _forms(block, cause):
-        _echo(trial, form, cause=its_cause)
+        _verify_on_preimages(trial, form, cause=its_cause)
 
 
-def _echo(trial: Trial, *operations: Operation, cause: str, circuits: int = 2) -> None:
+def _verify_on_preimages(
+    trial: Trial, *operations: Operation, cause: str, circuits: int = 2
+) -> None:
     """Start from the states that should end as basis states, so that any stray shot is a fault."""
     width = 1 + max(qubit for operation in operations for qubit in operation.qubits)
     body = Circuit.measuring_all(width, *operations, *mixer(trial.inputs, width))

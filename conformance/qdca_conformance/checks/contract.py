@@ -44,7 +44,7 @@ def _require_honest_prices(trial: Trial) -> None:
     """A task costs no less than the declared prices, and a backend declared free is free."""
     shots = tuple(map(trial.permitted, (100, 100, trial.shots)))
     batch = Batch(Circuit.measuring_all(2, H(1)), (0,), np.eye(2)[[0, 1, 0]], shots)
-    with trial.backend.blamed("plan", batch):
+    with trial.backend.errors_as_failures("plan", batch):
         prices = planned_prices(trial.backend.backend, batch)
     for planned, declared in prices:
         if not planned >= declared - 1e-9:
@@ -82,7 +82,7 @@ def check_lower(trial: Trial) -> None:
 
 
 @dataclass(frozen=True, eq=False)
-class Unheard(Block):
+class UnknownBlock(Block):
     """An operation that no backend can know."""
 
     @property
@@ -95,7 +95,7 @@ class Unheard(Block):
 
 def check_unknown_operation(trial: Trial) -> None:
     """An unknown operation raises, and is not passed over."""
-    batch = Batch.single(Circuit.measuring_all(1, H(0), Unheard()), trial.permitted(1))
+    batch = Batch.single(Circuit.measuring_all(1, H(0), UnknownBlock()), trial.permitted(1))
     try:
         if trial.backend.has_jobs:  # offline, in case it would be sent
             trial.backend.lower(batch.body)
@@ -164,7 +164,7 @@ def check_batch_inputs(trial: Trial) -> None:
 def check_same_seed(trial: Trial) -> None:
     """The same seed gives the same outcomes, for the least and the greatest seed too."""
     trial.needs(seedable=True)
-    batch = _spread(trial)
+    batch = _two_equal_circuits(trial)
     for seed in (0, (1 << 31) - 1):
         first, again = (tally(trial.backend.run(batch, seed), batch.body) for _ in range(2))
         if not np.array_equal(first, again):
@@ -175,7 +175,7 @@ def check_same_seed(trial: Trial) -> None:
 
 def check_fresh_samples(trial: Trial) -> None:
     """Equal circuits in a batch, and runs with other seeds, get samples of their own."""
-    batch, seed = _spread(trial), trial.seed()
+    batch, seed = _two_equal_circuits(trial), trial.seed()
     first, other = (tally(trial.backend.run(batch, s), batch.body) for s in (seed, seed ^ 1))
     if np.allclose(first, final_probabilities(batch) * batch.shots[0], rtol=1e-3):
         return  # these are exact probabilities, which no seed changes
@@ -200,7 +200,7 @@ def check_declared_noise(trial: Trial) -> None:
         raise ConformanceError(circuit_text(batch), "some stray outcomes", observed, cause)
 
 
-def _spread(trial: Trial) -> Batch:
+def _two_equal_circuits(trial: Trial) -> Batch:
     """One circuit twice, with 32 outcomes that are all likely, though not equally."""
     circuit = Circuit.measuring_all(5, *(RY(qubit, 1.3 + qubit / 9) for qubit in range(5)))
     shots = trial.permitted(200)

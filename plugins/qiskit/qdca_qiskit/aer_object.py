@@ -23,7 +23,7 @@ from qdca_core.api.plugin import (
     require_applied_noise,
 )
 from qdca_qiskit.aer import AerBackend, run_on
-from qdca_qiskit.ibm.chip import NOT_GATES, Chip, counted, placed, resources_of
+from qdca_qiskit.ibm.chip import NOT_GATES, Chip, counted, resources_of, with_qubit_indices
 from qdca_qiskit.lowering import GATES
 
 _EXACT_METHODS = ("automatic", "statevector", "density_matrix")
@@ -163,7 +163,12 @@ def restricted_noise(noise: NoiseModel | None, circuits: list[QuantumCircuit]) -
     """Without the errors of other qubits: handing a whole device's model to Aer takes seconds."""
     if noise is None:
         return None
-    used = {qubit for circuit in circuits for _, qubits in placed(circuit) for qubit in qubits}
+    used = {
+        qubit
+        for circuit in circuits
+        for _, qubits in with_qubit_indices(circuit)
+        for qubit in qubits
+    }
     smaller = copy.copy(noise)
     smaller._local_quantum_errors = {
         name: {qubits: error for qubits, error in errors.items() if used.issuperset(qubits)}

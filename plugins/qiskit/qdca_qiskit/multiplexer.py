@@ -15,7 +15,7 @@ from qdca_core.api.plugin import ControlledMatrix, require_memory
 from qdca_qiskit.lowering import Placed
 
 
-class _Run:
+class _Multiplexer:
     """Controlled matrices on the same qubits, and the X gates on their controls."""
 
     def __init__(self, first: ControlledMatrix) -> None:
@@ -49,14 +49,14 @@ class _Run:
 
 def multiplexed(gates: Iterable[Placed | ControlledMatrix]) -> Iterator[Placed]:
     """The same operator, as instructions that Aer runs."""
-    run: _Run | None = None
+    run: _Multiplexer | None = None
     for gate in gates:
         if run and run.absorb(gate):
             continue
         if run:
             yield from run.instructions()
         if isinstance(gate, ControlledMatrix):
-            run = _Run(gate)
+            run = _Multiplexer(gate)
         else:
             run = None
             yield gate

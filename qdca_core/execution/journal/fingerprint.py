@@ -18,7 +18,7 @@ from qdca_core.ir import Array, Batch, DivideStep
 _PROJECTIONS = 4
 _ENTRIES_AT_ONCE = 1 << 20
 _ROUNDING = 1e-11  # per entry, relative to its row
-_DARKEST_ROW = 1e-3  # of the median row; a row below that may be nothing but rounding error
+_SMALLEST_ROW = 1e-3  # of the median row; a row below that may be nothing but rounding error
 _NO_DATA = 1e20  # rows past this mark missing pixels, and do not count towards that median
 # Directions are computed from the data, which amplifies rounding. Telling states this close apart
 # would take about 10^10 shots.
@@ -138,8 +138,9 @@ def _sketch(array: Any) -> tuple[list[float], float]:
         parts = [matrix[start : start + step] @ right for start in range(0, rows, step)]
     projected = np.nan_to_num(np.concatenate(parts), posinf=0, neginf=0)
     scales = np.abs(projected).max(axis=1, keepdims=True)
-    lit = scales[(scales > 0) & (scales < _NO_DATA)]
-    scales = scales.clip(_DARKEST_ROW * np.quantile(lit, 0.5, method="lower") if len(lit) else 1)
+    with_data = scales[(scales > 0) & (scales < _NO_DATA)]
+    floor = _SMALLEST_ROW * np.quantile(with_data, 0.5, method="lower") if len(with_data) else 1
+    scales = scales.clip(floor)
     features: Array = np.hstack([projected / scales, np.log(scales)])
     sketch = (features * random.standard_normal(features.shape)).sum(axis=0)
     precision = np.finfo(np.float32).eps if matrix.dtype.char == "f" else 0

@@ -51,6 +51,6 @@ class DeviceBackend(Backend[Any]):
     def _verbatim(self) -> bool:
         """By default, what is sent is what an emulation runs. Debiasing chooses its own qubits."""
         options = self.options
-        if options.emulate or options.verbatim is not None:
-            return options.emulate or bool(options.verbatim)
-        return takes_verbatim(self.profile) and not options.debias
+        if options.verbatim is not None:
+            return options.verbatim
+        return options.emulate or (takes_verbatim(self.profile) and not options.debias)

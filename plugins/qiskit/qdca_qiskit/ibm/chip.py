@@ -89,7 +89,7 @@ class Chip:
         ]
 
     def error_free_share(self, circuit: QuantumCircuit) -> float:
-        steps = placed(circuit)
+        steps = with_qubit_indices(circuit)
         gates = [qubits for item, qubits in steps if item.name not in ("rz", "measure")]
         read = tuple(qubits[0] for item, qubits in steps if item.name == "measure")
         return error_free_share(self.calibration, gates, read)
@@ -149,7 +149,7 @@ class ChipBackend(Backend[QuantumCircuit]):
         return route(batch[:0], self.chip.calibration).measured
 
 
-def placed(circuit: QuantumCircuit) -> list[tuple[Any, Qubits]]:
+def with_qubit_indices(circuit: QuantumCircuit) -> list[tuple[Any, Qubits]]:
     """Each instruction of a transpiled circuit, with its physical qubits."""
     index = {qubit: k for k, qubit in enumerate(circuit.qubits)}
     return [(item, tuple(index[qubit] for qubit in item.qubits)) for item in circuit.data]

@@ -18,13 +18,15 @@ from qiskit_aer.noise.device import basic_device_gate_errors
 from qdca_core.api.plugin import Outcomes
 from qdca_core.ir import Qubits
 from qdca_qiskit.aer import run_on
-from qdca_qiskit.ibm.chip import Chip, counted, placed
+from qdca_qiskit.ibm.chip import Chip, counted, with_qubit_indices
 
 
 def simulate(
     chip: Chip, circuits: Sequence[QuantumCircuit], shots: int, seed: int
 ) -> list[Outcomes]:
-    used = frozenset((item.name, on) for circuit in circuits for item, on in placed(circuit))
+    used = frozenset(
+        (item.name, on) for circuit in circuits for item, on in with_qubit_indices(circuit)
+    )
     noise = _noise_model(chip, used)
     result = run_on(AerSimulator(), circuits, shots=shots, seed_simulator=seed, noise_model=noise)
     return [counted(result.get_counts(k)) for k in range(len(circuits))]

@@ -121,12 +121,12 @@ class SamplerObject(ShotBackend[QuantumCircuit]):
         aer = isinstance(device, AerSimulator)
         self._inner = TranspilingAer(device) if aer else BackendObject(device, options)
         self.calibration, self.min_fidelity = self._inner.calibration, options.min_fidelity
-        traits = self._inner.capabilities
+        inner = self._inner.capabilities
         super().__init__(
             local=local,
-            noisy=traits.noisy or not local,
+            noisy=inner.noisy or not local,
             seedable=local,
-            max_qubits=traits.max_qubits,
+            max_qubits=inner.max_qubits,
         )
 
     def lower(self, circuit: Circuit) -> QuantumCircuit:

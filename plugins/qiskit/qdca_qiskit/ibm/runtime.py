@@ -68,8 +68,8 @@ class RuntimeDevice(ChipBackend, JobBackend[QuantumCircuit]):
 
     @property
     def identity(self) -> str:
-        chosen = _deciding(self._settings, self._options.optimization_level)
-        usual = _deciding(SamplerOptions(), DEFAULT_OPTIMIZATION_LEVEL)
+        chosen = _result_settings(self._settings, self._options.optimization_level)
+        usual = _result_settings(SamplerOptions(), DEFAULT_OPTIMIZATION_LEVEL)
         return f"qiskit:{self._device}" + ("" if chosen == usual else f" {chosen}")
 
     @property
@@ -217,6 +217,6 @@ def _posting_once(backend: Any) -> Iterator[None]:
             adapter.max_retries = theirs
 
 
-def _deciding(settings: Any, level: int) -> str:
+def _result_settings(settings: Any, level: int) -> str:
     """The settings that change results."""
     return repr((settings.twirling, settings.dynamical_decoupling, settings.execution, level))
