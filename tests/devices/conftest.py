@@ -1,9 +1,14 @@
 import json
+from functools import cache
 
 import pytest
+from botocore.loaders import create_loader
 
 from tests.conftest import SHARED
 from tests.devices.documents import REAL_FILES, own_documents
+
+# Each boto session would read AWS's service descriptions anew, which takes most of a test's time.
+shared_loader = cache(create_loader)
 
 
 @pytest.fixture(scope="session")
@@ -31,6 +36,7 @@ def braket(server, monkeypatch):
         monkeypatch.delenv(override, raising=False)
     monkeypatch.setattr(RemoteBackend, "find_delay", 0.0)
     monkeypatch.setattr(service, "_FIRST_PAUSE", 0.005)
+    monkeypatch.setattr("botocore.session.create_loader", shared_loader)
     monkeypatch.setattr("backoff._sync._next_wait", lambda *_: 0)
     monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
     return server

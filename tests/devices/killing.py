@@ -1,5 +1,6 @@
 """Killing a client of the stand-in at a chosen moment."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -24,6 +25,7 @@ def run_until_killed(work, braket, moment, number):
         raise machine.Invalid("the request never arrived")
 
     def doomed():
+        gc.disable()  # a collection would copy every page that the parent holds
         submit, calls = RemoteBackend.submit, []
 
         def submit_and_die(*arguments):

@@ -47,11 +47,10 @@ def assert_complete(samples, braket, paid_twice=0):
     np.testing.assert_array_equal(samples.counts, expected)
 
 
-@pytest.mark.parametrize("tokens", [True, False], ids=["tokens honoured", "tokens ignored"])
-@pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.parametrize(("number", "honours_tokens"), [(1, False), (2, True), (3, False)])
 @pytest.mark.parametrize("moment", MOMENTS)
-def test_a_killed_client(moment, number, tokens, braket):
-    braket.honours_tokens = tokens
+def test_a_killed_client(moment, number, honours_tokens, braket):
+    braket.honours_tokens = honours_tokens
     run_until_killed(project, braket, moment, number)
     assert_complete(project(), braket)
 

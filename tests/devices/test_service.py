@@ -122,7 +122,7 @@ def test_a_quota_holds_where_the_devices_file_overstates_it(arn, quota, braket):
 def test_a_program_set_is_split_to_fit_the_size_of_an_action(braket, monkeypatch):
     def limit(size):
         monkeypatch.setattr(machine, "ACTION_BYTES", size)
-        monkeypatch.setattr("qdca_braket.devices.tasks.ACTION_BYTES", size, raising=False)
+        monkeypatch.setattr("qdca_braket.devices.tasks.ACTION_BYTES", size)
 
     whole = project(CEPHEUS)
     size = len(braket.tasks.pop().request["action"])

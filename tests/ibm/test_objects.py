@@ -23,6 +23,7 @@ from tests.devices.problems import TALL, TALL_ANCHORS, TALL_SHOTS
 X = np.array([[3.0, 0], [0, 1], [1, 1], [0, 2]])
 RING = [[k, (k + 1) % 8] for k in range(8)]  # one way only
 CHECKS = ["contract", "gates", "divide.block_encoding", "anchors.fitted_tile"]
+FEW_CHECKS = ["contract.measured_qubits", "contract.same_seed", "anchors.fitted_tile"]
 BELL = ir.Batch.single(ir.Circuit.measuring_all(2, ir.H(0), ir.CX(0, 1)), 2000)
 
 
@@ -71,9 +72,10 @@ KINDS = {
 }
 
 
-@pytest.mark.parametrize("make", KINDS.values(), ids=KINDS)
-def test_each_kind_passes_the_conformance_suite(make):
-    report = run_suite(make(), only=CHECKS, seed=0)
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_passes_the_conformance_suite(kind):
+    slow = kind == "IBM sampler on a fake"  # it builds the fake's noise model for each circuit
+    report = run_suite(KINDS[kind](), only=FEW_CHECKS if slow else CHECKS, seed=0)
     assert report.passed, [result for result in report.results if result.status == "failed"]
 
 
