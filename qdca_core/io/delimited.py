@@ -2,6 +2,7 @@
 
 import csv
 import re
+from contextlib import suppress
 from itertools import chain
 
 import numpy as np
@@ -121,22 +122,19 @@ class TextRows(Rows):
         numeric = dict.fromkeys(map(str, layout.value_columns), pyarrow.float64())
         types = dict.fromkeys(map(str, range(layout.width)), pyarrow.string()) | numeric
         batch_size = max(_BATCH_BYTES, len(text) * _BATCH_ROWS // max(len(rows), _BATCH_ROWS) + 1)
-        try:
-            table = arrow.read_csv(
-                pyarrow.py_buffer(text),
-                arrow.ReadOptions(use_threads=False, block_size=batch_size, column_names=[*types]),
-                arrow.ParseOptions(
-                    delimiter=self.delimiter, quote_char=quoted and '"', newlines_in_values=quoted
-                ),
-                # While the mark is unknown, a number that has one must fail here.
-                arrow.ConvertOptions(
-                    check_utf8=False,
-                    column_types=types,
-                    null_values=_NULLS,
-                    decimal_point=layout.decimal or "~",
-                ),
+        reading = arrow.ReadOptions(use_threads=False, block_size=batch_size, column_names=[*types])
+        parsing = arrow.ParseOptions(
+            delimiter=self.delimiter, quote_char=quoted and '"', newlines_in_values=quoted
+        )
+        mark = layout.decimal or "~"  # while it is unknown, a number that has one must fail here
+        for nulls in ([], _NULLS):  # Looking for these slows every cell, and most tables have none.
+            converting = arrow.ConvertOptions(
+                check_utf8=False, column_types=types, null_values=nulls, decimal_point=mark
             )
-        except ValueError:
+            with suppress(ValueError):
+                table = arrow.read_csv(pyarrow.py_buffer(text), reading, parsing, converting)
+                break
+        else:
             return None
         batches = table.select(layout.value_columns).to_batches()
         values = [batch.to_tensor(null_to_nan=True).to_numpy() for batch in batches]

@@ -26,11 +26,15 @@ class Body:
     def __init__(self, rows: Rows, layout: Layout) -> None:
         self.rows, self.layout = rows, layout
         self._read()
-        if layout.decimal is None and (unread := np.isinf(self.values)).any():
+        if (
+            layout.decimal is None
+            and not self._is_plain
+            and (unread := np.isinf(self.values)).any()
+        ):
             self._settle_decimal({cell: at for cell, at in self._cells(unread) if is_number(cell)})
 
     def _read(self) -> None:
-        layout, count = self.layout, 0
+        layout, count, self._is_plain = self.layout, 0, True
         check_array(shape := (len(layout.body), len(layout.value_columns)), item_size=8)
         values, self.is_data = np.empty(shape), np.ones(shape[0], bool)
         others = sorted({*range(layout.width)} - {*layout.value_columns})
@@ -39,7 +43,7 @@ class Body:
         for start in range(0, len(layout.body), step):
             part = layout.body[start : start + step]
             if (block := self.rows.parse_plain(part, layout)) is None:
-                table = list(map(self._data_cells, part))
+                table, self._is_plain = list(map(self._data_cells, part)), False
                 self.is_data[start : start + step] = list(map(bool, table))
                 block = self._parse(list(filter(None, table)))
             batches, texts = block
