@@ -9,7 +9,7 @@ from qiskit.transpiler import InstructionProperties
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, depolarizing_error
 from qiskit_aer.primitives import SamplerV2 as AerSampler
-from qiskit_ibm_runtime import SamplerV2
+from qiskit_ibm_runtime import SamplerV2, server_side
 from qiskit_ibm_runtime.fake_provider import FakeManilaV2
 
 import qdca_core as qdca
@@ -103,8 +103,13 @@ def test_an_object_that_may_be_remote_is_refused_until_it_is_uncapped(make):
         lambda: AerSampler(options={"backend_options": {"noise_model": scrambling()}}),
         lambda: AerSampler(options={"run_options": {"noise_model": scrambling()}}),
         lambda: BackendSamplerV2(backend=AerSimulator(noise_model=scrambling())),
+        lambda: BackendSamplerV2(
+            backend=AerSimulator(), options={"run_options": {"noise_model": scrambling()}}
+        ),
+        lambda: server_side.SamplerV2(AerSimulator(), {"simulator": {"noise_model": scrambling()}}),
     ],
 )
+@pytest.mark.filterwarnings("ignore:The SamplerV2 class is deprecated")
 def test_the_noise_behind_a_sampler_is_honoured(make):
     assert qdca.load_backend(make()).capabilities.noisy
     assert wrong_share(make()) == pytest.approx(0.5, abs=0.06)

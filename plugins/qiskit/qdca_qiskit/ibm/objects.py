@@ -10,6 +10,7 @@ from qiskit.providers import BackendV2
 from qiskit.providers.basic_provider import BasicSimulator
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel
 from qiskit_aer.primitives import SamplerV2 as AerSampler
 
 from qdca_core.api.plugin import (
@@ -154,13 +155,26 @@ def _device_of(given: Any) -> Any:
     """The backend itself, or that behind a sampler. One that names none takes any gate."""
     if isinstance(given, BackendV2):
         return given
-    if isinstance(given, AerSampler):
-        simulator = copy.deepcopy(given._backend) if given.options.run_options else given._backend
-        simulator.set_options(**given.options.run_options)
-        return simulator
-    device = getattr(given, "backend", None)
+    device = given._backend if isinstance(given, AerSampler) else getattr(given, "backend", None)
     device = device() if callable(device) else device
-    return device if isinstance(device, BackendV2) else BasicSimulator()
+    if not isinstance(device, BackendV2):
+        return BasicSimulator()
+    if (overrides := _overrides(given)) and hasattr(device.options, "noise_model"):
+        device = copy.deepcopy(device)
+        device.set_options(**overrides)
+    return device
+
+
+def _overrides(sampler: Any) -> dict[str, Any]:
+    """The options of its backend that a sampler replaces in each run, such as the noise model."""
+    options: Any = getattr(sampler, "options", None)
+    if isinstance(sampler, AerSampler):
+        return dict(options.run_options)
+    if isinstance(sampler, BackendSamplerV2):
+        model = (options.run_options or {}).get("noise_model")
+    else:
+        model = getattr(getattr(options, "simulator", None), "noise_model", None)
+    return {"noise_model": model} if isinstance(model, NoiseModel) else {}
 
 
 def _noise_model(backend: Any) -> Any:
