@@ -97,8 +97,9 @@ def test_the_fit_uses_one_blas_thread(monkeypatch):
     monkeypatch.setattr(Brickwork, "jacobian", spy)
     blas = fitting._thread_pools().select(user_api="blas")
     with blas.limit(limits=2):
+        before = blas.info()  # some SDKs bring a BLAS that has only one thread
         step_for(TILE[:8, :3], compile="fitted")
-        assert (seen, blas.info()[0]["num_threads"]) == ({1}, 2)
+        assert (seen, blas.info()) == ({1}, before)
 
 
 def test_equal_singular_values_need_no_ancilla_and_lose_no_shot():
