@@ -6,14 +6,17 @@ from qdca_core.ir import Array
 
 _LLOYD_STEPS = 4
 _FITTED_PER_CLUSTER = 128  # centres are fitted on about this many points each
-_DISTANCES_AT_ONCE = 1 << 19
+_POINTS_AT_ONCE, _DISTANCES_AT_ONCE = 1 << 14, 1 << 19
 _SAME_POINT = 1e-5  # squared distances this far below the squared norms are float32 rounding
 
 
 def k_means(points: Array, count: int, rng: np.random.Generator) -> Array:
     """(len(points),) labels under `count`. Some go unused if there are fewer distinct points."""
-    centred = points - points.mean(axis=0)
-    columns = np.ascontiguousarray(centred.T / (np.abs(centred).max() or 1), np.float32)
+    mean, columns = points.mean(axis=0), np.empty(points.shape[::-1], np.float32)
+    reach = np.abs([points.max(axis=0) - mean, points.min(axis=0) - mean]).max() or 1
+    for start in range(0, len(points), _POINTS_AT_ONCE):
+        part = slice(start, start + _POINTS_AT_ONCE)
+        columns[:, part] = (points[part] - mean).T / reach
     seeds = _seeds(columns, count, rng)
     stride = max(1, len(points) // (_FITTED_PER_CLUSTER * count))
     fitted = columns if stride == 1 else np.c_[columns[:, seeds], columns[:, ::stride]]

@@ -117,6 +117,7 @@ class Embedding:
         else:
             self._embed_bulk(spread[:count], np.flatnonzero(localised), edge)
         self.structure = replace(self.structure, no_outliers=no_outliers)
+        self._scores = self._scores.astype(np.float32)  # the largest array, and now only compared
 
     def _embed_leading(self, localised: Array) -> None:
         """r - 1 components, not counting any that outliers may have made."""

@@ -35,9 +35,9 @@ class Group:
     @cached_property
     def deviation(self) -> float:
         """The rows' standard deviation along a typical direction; 0 if they are all one point."""
-        deviation = float(
-            np.sqrt(np.mean((self.embedding.coordinates[self.rows] - self.mean) ** 2))
-        )
+        mean, offsets = self.mean, self.embedding.coordinates[self.rows]
+        offsets -= mean  # in place, as the root's are a copy of every row's coordinates
+        deviation = float(np.linalg.norm(offsets) / np.sqrt(offsets.size))
         return deviation if deviation > _ROUNDING else 0.0
 
     @cached_property

@@ -113,12 +113,13 @@ class TextRows(Rows):
         import pyarrow
         from pyarrow import csv as arrow
 
-        text = self._data[self._starts[rows[0]] : self._stops[rows[-1]] + 1]
-        quoted = b'"' in text
-        if quoted and self.delimiter != " " and b' "' in text:
+        start, stop = self._starts[rows[0]], self._stops[rows[-1]] + 1
+        text: bytes | memoryview = memoryview(self._data)[start:stop]
+        quoted, spaces, tabs = (self._data.find(mark, start, stop) >= 0 for mark in b'" \t')
+        if quoted and self.delimiter != " " and self._data.find(b' "', start, stop) >= 0:
             return None  # a quote after a space, which pyarrow takes literally
         if self.delimiter == " " and not quoted:
-            text = b"\n".join(b" ".join(line.split()) for line in text.split(b"\n"))
+            text = b"\n".join(b" ".join(line.split()) for line in bytes(text).split(b"\n"))
         numeric = dict.fromkeys(map(str, layout.value_columns), pyarrow.float64())
         types = dict.fromkeys(map(str, range(layout.width)), pyarrow.string()) | numeric
         batch_size = max(_BATCH_BYTES, len(text) * _BATCH_ROWS // max(len(rows), _BATCH_ROWS) + 1)
@@ -141,6 +142,6 @@ class TextRows(Rows):
         if len(table) != len(rows) or any(map(_has_empty_row, values)):
             return None  # a row without a number may be blank, or a heading
         texts = {int(c): table[int(c)].to_pylist() for c in types if c not in numeric}
-        if b" " in text or (self.delimiter != "\t" and b"\t" in text):
+        if spaces or (tabs and self.delimiter != "\t"):
             texts = {column: list(map(str.strip, cells)) for column, cells in texts.items()}
         return values, texts

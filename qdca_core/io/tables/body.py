@@ -14,7 +14,7 @@ from qdca_core.io.selection import Lines, Mask, quoted
 from qdca_core.io.tables.cells import as_text, decimal_mark, is_number, is_text, value
 from qdca_core.io.tables.rows import Block, Cell, Layout, Rows, filled_width
 
-_BLOCK_CELLS, _BLOCK_ROWS = 2_000_000, 100_000
+_BLOCK_CELLS, _BLOCK_ROWS = 2_000_000, 25_000
 
 
 class Body:
