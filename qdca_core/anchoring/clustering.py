@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from qdca_core.anchoring.rows import squared_norms
 from qdca_core.ir import Array
 
 _LLOYD_STEPS = 4
@@ -44,6 +45,6 @@ def _seeds(columns: Array, count: int, rng: np.random.Generator) -> list[int]:
 
 
 def _nearest(columns: Array, centres: Array) -> Array:
-    halves, size = np.einsum("ij,ij->i", centres, centres) / 2, _DISTANCES_AT_ONCE // len(centres)
+    halves, size = squared_norms(centres) / 2, _DISTANCES_AT_ONCE // len(centres)
     blocks = (columns[:, start : start + size] for start in range(0, columns.shape[1], size))
     return np.concatenate([(block.T @ centres.T - halves).argmax(axis=1) for block in blocks])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -49,13 +49,14 @@ class Diagnosis:
     def fit(self) -> Fit:
         return self.problem.fit(self.found.anchors)
 
-    @cached_property
+    @property
     def error_floor(self) -> float:
-        return self.deferred_floor()()
+        return self.deferred_floor()
 
+    @cached_property
     def deferred_floor(self) -> Callable[[], float]:
         """`error_floor` as a function, which holds on to nothing large but the caller's matrix."""
-        return partial(_error_floor, self.problem.rows, self.problem.rank, self.fit.error)
+        return _ErrorFloor(self.problem.rows, self.problem.rank, self.fit.error)
 
     @cached_property
     def unexplained(self) -> Array:
@@ -121,10 +122,22 @@ class Diagnosis:
         )
 
 
-def _error_floor(rows: Rows, rank: int, error: float) -> float:
-    """The error of the best rank-r fit, which is the truncated SVD's. `error` is the anchors'."""
-    if error < EXACT:
-        return 0.0
-    operator = Operator.uncentred(rows, np.ones(rows.shape[0]))
-    values = operator.leading_vectors(rank, passes=_FLOOR_PASSES)[0]
-    return min(float(np.sqrt(max(1 - values @ values / rows.squared_norm(), 0))), error)
+@dataclass(eq=False)
+class _ErrorFloor:
+    """The error of the best rank-r fit, the truncated SVD's. It is computed on the first call."""
+
+    rows: Rows
+    rank: int
+    anchors_error: float
+
+    def __call__(self) -> float:
+        return self._value
+
+    @cached_property
+    def _value(self) -> float:
+        if self.anchors_error < EXACT:
+            return 0.0
+        operator = Operator.uncentred(self.rows, np.ones(self.rows.shape[0]))
+        values = operator.leading_vectors(self.rank, passes=_FLOOR_PASSES)[0]
+        floor = float(np.sqrt(max(1 - values @ values / self.rows.squared_norm(), 0)))
+        return min(floor, self.anchors_error)

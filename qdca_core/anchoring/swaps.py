@@ -108,26 +108,22 @@ class SwapSearch:
 
     def _total(self, distances: Array) -> Array:
         """The sum along the last axis, less what outliers may account for."""
-        total: Array = distances.sum(axis=-1)
+        random, added = distances[..., : self._random_count], distances[..., self._random_count :]
         if trimmed := int(_TRIMMED * self._random_count):
-            random = np.partition(distances[..., : self._random_count], -trimmed, axis=-1)
-            added = distances[..., self._random_count :]
-            total = random[..., :-trimmed].sum(axis=-1) + added.sum(axis=-1)
+            random = np.partition(random, -trimmed, axis=-1)[..., :-trimmed]
+        total: Array = random.sum(axis=-1) + added.sum(axis=-1)
         return total
 
     def _shortlist(self, others: list[int], current: int, needed: Array) -> list[int]:
         """The few candidates most likely to bring the total under `needed` beside `others`."""
-        forecast = self._forecast(others)
+        overlaps = self._overlaps(others)
+        forecast = SwapForecast(self._products, self._squares, others, overlaps, *self._fit(others))
         lower_bounds = self._totals(forecast.lower_bounds, np.arange(len(self._products)))
         lower_bounds[[*others, current]] = np.inf
         count = min(np.count_nonzero(lower_bounds < needed), _MOST_RANKED // (len(others) + 1))
         rest = np.argsort(lower_bounds, kind="stable")[:count]
         order = np.argsort(self._totals(forecast.estimates, rest), kind="stable")
         return [int(k) for k in rest[order[:_SHORTLIST]]]
-
-    def _forecast(self, others: list[int]) -> SwapForecast:
-        overlaps = self._overlaps(others)
-        return SwapForecast(self._products, self._squares, others, overlaps, *self._fit(others))
 
     def _totals(self, distances: Callable[[Array], Array], candidates: Array) -> Array:
         parts = np.array_split(candidates, 1 + len(candidates) // _AT_ONCE)

@@ -67,6 +67,10 @@ def _refusal(backend: Backend[Any], tile: Tile, options: DivideOptions) -> str |
         step = tile.step(options, backend.capabilities.noisy)
     except TooLargeError as error:
         return str(error)
+    return _step_refusal(backend, step)
+
+
+def _step_refusal(backend: Backend[Any], step: DivideStep) -> str | None:
     return _too_noisy(backend, step) or refusal(backend, step)
 
 
@@ -86,11 +90,10 @@ def _too_noisy(backend: Backend[Any], step: DivideStep) -> str | None:
 def _what_fits(backend: Backend[Any], options: DivideOptions, columns: int) -> str:
     """Tried on generated tiles, at the widths where the input register gains a qubit."""
     for width in (w for w in (16, 8, 4, 2, 1) if w < columns):
-        for height in (
-            h for h in (USUAL_HEIGHT, 8, _LEAST_HEIGHT) if h > width or h == USUAL_HEIGHT
-        ):
+        shorter = [height for height in (8, _LEAST_HEIGHT) if height > width]
+        for height in (USUAL_HEIGHT, *shorter):
             matrix = Spectrum.of(np.random.default_rng(0).standard_normal((height, width)))
             step = divide_step(matrix, options, noisy=backend.capabilities.noisy)
-            if not (_too_noisy(backend, step) or refusal(backend, step)):
+            if not _step_refusal(backend, step):
                 return f"where rank {width + 1} would fit"
     return "where no rank would fit"

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class Verdict(StrEnum):
-    """Which rule ended a run. The first five count as converged."""
+    """Which rule ended a run."""
 
     CERTIFIED = "certified"
     """A pass over all rows found none outside the anchors' cone."""
@@ -27,4 +27,10 @@ class Verdict(StrEnum):
 
     @property
     def converged(self) -> bool:
-        return self in list(Verdict)[:5]
+        return self in (
+            Verdict.CERTIFIED,
+            Verdict.STABLE,
+            Verdict.ALL_ROWS_READ,
+            Verdict.EXCESS_RANK,
+            Verdict.VOTED,
+        )

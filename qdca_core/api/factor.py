@@ -91,7 +91,7 @@ def factor(
             basis=np.asarray(dense(values[anchors])),
             weights=diagnosis.fit.weights,
             error=diagnosis.fit.error,
-            error_floor=diagnosis.deferred_floor(),
+            error_floor=diagnosis.deferred_floor,
             residuals=diagnosis.fit.residuals,
             unexplained=diagnosis.unexplained,
             converged=diagnosis.verdict.converged,

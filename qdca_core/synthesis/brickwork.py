@@ -39,7 +39,9 @@ def bloch_vectors(gates: Array) -> Array:
 
 def quarter_turned(gates: Array, which: Array) -> Array:
     """`gates`, with `which` of them tilted so that they take |0> to the equator."""
-    return np.where(which[:, None, None], np.exp(1j * np.angle(gates)) / np.sqrt(2), gates)
+    turned = gates.copy()
+    turned[which] = np.exp(1j * np.angle(gates[which])) / np.sqrt(2)
+    return turned
 
 
 class ForwardPass(NamedTuple):
