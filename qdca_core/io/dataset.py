@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -117,6 +117,11 @@ class Dataset:
         if not usable.any():
             raise InputError("every row is masked or lacks data")
         return replace(self, usable=None if usable.all() else usable)
+
+
+def axis_labels(places: Iterable[float]) -> list[str]:
+    """Labels for the places on an axis, such as wavelengths."""
+    return [f"{place:.10g}" for place in places]
 
 
 def axis_value(label: str) -> float | None:

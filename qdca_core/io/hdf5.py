@@ -9,7 +9,7 @@ from scipy.sparse import csc_array
 
 from qdca_core.installation import require
 from qdca_core.io.cubes import bands_last, cube_dataset
-from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset, band_dimension
+from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset, axis_labels, band_dimension
 from qdca_core.io.features import of_one_type
 from qdca_core.io.limits import check_array, check_indices, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
@@ -76,7 +76,7 @@ def _read_array(node: Any, arrays: Variables, options: ReadOptions) -> Dataset:
         axis = band_dimension([scale.name.rpartition("/")[2] for scale in scales])
         values, places = np.moveaxis(values, axis, 2), scales[axis][()]
         if places.dtype.kind in REAL_KINDS and places.any():
-            labels = [f"{place:.10g}" for place in places.tolist()]
+            labels = axis_labels(places.tolist())
     fill = np.ravel(node.attrs.get("_FillValue", node.attrs.get("Data_Ignore_Value", [])))
     if node.ndim == 2 and len(fill) and (absent := values == fill[0]).any():
         values = np.where(absent, np.nan, values)

@@ -13,7 +13,7 @@ from scipy.sparse import csc_array, issparse
 
 from qdca_core.errors import InputError
 from qdca_core.installation import require
-from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset
+from qdca_core.io.dataset import REAL_KINDS, Dataset, as_dataset, axis_labels
 from qdca_core.io.limits import check_array, check_indices, check_memory, check_sparse_shape
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.screening import screen_array
@@ -91,7 +91,7 @@ def _as_stated(
 
     both, notes = lines_of(dataset), []
     for axis, lines in enumerate(both):
-        scale = [f"{place:.10g}" for place in stated("axisscale", axis)]
+        scale = axis_labels(stated("axisscale", axis))
         names = [str(name).strip() for name in stated("label", axis)]
         preferred = (scale, names) if axis else (names, scale)
         lines.labels = next((x for x in preferred if len(x) == len(lines.kept)), lines.labels)

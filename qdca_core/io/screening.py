@@ -14,7 +14,7 @@ from qdca_core.errors import InputError
 from qdca_core.io import selection
 from qdca_core.io.axes import Verdict, is_axis, is_foreign_ramp, is_ramp, judge, spread
 from qdca_core.io.cubes import cube_dataset, undeclared_fill
-from qdca_core.io.dataset import Dataset, axis_value
+from qdca_core.io.dataset import Dataset, axis_labels, axis_value
 from qdca_core.io.options import ReadOptions
 from qdca_core.io.selection import Lines
 from qdca_core.io.summaries import count_summaries, doubtful_total, unassigned_reads
@@ -177,17 +177,15 @@ def _first_line(lines: np.ndarray) -> Verdict:
 
 def _with_both_axes(dataset: Dataset) -> Dataset:
     """Time-resolved spectra are saved under one axis and beside the other."""
-    side, top = (_as_labels(axis[1:]) for axis in (dataset.values[:, 0], dataset.values[0]))
+    side, top = (
+        axis_labels(axis[1:].tolist()) for axis in (dataset.values[:, 0], dataset.values[0])
+    )
     note = "Left out the first row and the first column, which are axes: they give labels."
     return Dataset(dataset.values[1:, 1:], None, side, top, notes=(*dataset.notes, note))
 
 
-def _as_labels(axis: np.ndarray) -> list[str]:
-    return [f"{place:.10g}" for place in axis.tolist()]
-
-
 def _with_axis(dataset: Dataset, noun: str) -> Dataset:
     """The first column as the rows' labels."""
-    labels = _as_labels(dataset.values[:, 0])
+    labels = axis_labels(dataset.values[:, 0].tolist())
     note = f"Left out the first {noun}, an axis from {labels[0]} to {labels[-1]}: it gives labels."
     return replace(dataset, values=dataset.values[:, 1:], row_labels=labels).noting(note)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from qdca_core.errors import InputError
-from qdca_core.io.dataset import Dataset
+from qdca_core.io.dataset import Dataset, axis_labels
 from qdca_core.io.limits import describe_shape
 
 _MAX_LISTED = 20
@@ -41,7 +41,7 @@ def with_wavelengths(
     """They label what will be the columns, once --transpose is applied."""
     for name in filter(_WAVELENGTHS.search, variables):
         if holds(variables, name, dataset.values.shape[not transpose]):
-            labels = [f"{wavelength:.10g}" for wavelength in load(name).ravel()]
+            labels = axis_labels(load(name).ravel())
             if transpose:
                 return replace(dataset, row_labels=labels)
             return replace(dataset, column_labels=labels, wavelength_unit="")
